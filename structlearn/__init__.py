@@ -1,0 +1,1 @@
+"""Max-margin structured learning with a user in the loop."""
