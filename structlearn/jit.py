@@ -15,3 +15,8 @@ def kernel(function: Function) -> Function:
     a file. Kernels check no bounds: their callers validate first.
     """
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+def inlined(function: Function) -> Function:
+    """Compile a small step of a hot loop into each kernel that calls it."""
+    return numba.njit(function, forceinline=True, error_model="numpy")
