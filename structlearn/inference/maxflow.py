@@ -1,175 +1,502 @@
-"""Maximum flow on a flattened grid, by Boykov and Kolmogorov's two search trees."""
+"""Maximum flow on a flat grid: a rough flow by diffusion, then push-relabel steps in waves.
 
-from typing import NamedTuple
+A node's supply is its inflow less its outflow and its cost; a negative supply is a debt. Diffusion
+evens out the supplies of neighbours, which cancels most debts at the speed of vector code. Then a
+breadth-first forest grows from the nodes with positive supply, along arcs with room. Each wave
+lets the debts in the forest draw flow from its roots, uproots the branches that this broke, and
+grows them again. Once the forest meets no debt, it is the smallest mask of least energy. An edit
+is just another broken branch.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
 
 from structlearn.jit import kernel
+from structlearn.simd import LANES, any_of, doubles, load, singles, store, where
 
-SOURCE, FREE, SINK = 1, 0, -1
-ROOT, ORPHAN = -1, -2
-PAGE_BITS = 6
+# The first rows of `planes`. Then come the flows, the forward weights and, unless they are the
+# same, the backward weights, each with a row per offset.
+COST, SUPPLY, FLOW = 0, 1, 2
+UNREACHED = 2**31 - 2
+NO_ARC = -1
+# A node's marks: to be uprooted, on the forest's frontier, tied to an infinite debt.
+STALE, WAITING, TIED = 1, 2, 4
+
+# Diffusion overshoots, so that supply travels as a wave and not as a random walk.
+OVERSHOOT, LAST_OVERSHOOT = 1.9, 1.5
+SWEEPS_BY_ROUND = (6, 12, 12, 12, 12, 12)
+RUNS_IN_CACHE = 128
+# Growth stops after this many debts on a branch, or a speck of supply would gather a whole
+# background. The reach then rises, until the waves are plain global relabellings.
+FIRST_REACH, REACH_GROWTH = 3.0, 1.2
+
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Nodes = NDArray[np.uint32]
+Depths = NDArray[np.int32]
+Arcs = NDArray[np.int16]
+Marks = NDArray[np.int8]
+# Indices are unsigned, which spares each look-up a test for negative ones.
+Index = Any
+ZERO, ONE = np.uint64(0), np.uint64(1)
+ALTERNATE = np.arange(LANES + 1, dtype=np.float32) % 2
+
+# Parts of kernels that allocate nothing compile sooner without reference counts and wrappers.
+phase = register_jitable(_nrt=False, error_model="numpy")
+inlined = register_jitable(_nrt=False, error_model="numpy", forceinline=True)
 
 
 class Network(NamedTuple):
-    """Edge k of node p joins it to p + shifts[k]. Arc 2k runs along it and arc 2k + 1 against."""
+    """A grid's state. Arc 2k runs along offset k, and arc 2k + 1 against it."""
 
-    shifts: np.ndarray
-    cost: np.ndarray
-    forward: np.ndarray
-    backward: np.ndarray
-    flow: np.ndarray
-    supply: np.ndarray
-    tree: np.ndarray
-    parent: np.ndarray
-    depth: np.ndarray
-    checked: np.ndarray
-    queued: np.ndarray
-    active: np.ndarray
-    orphans: np.ndarray
-    written: np.ndarray
-    clock: np.ndarray
+    numbers: Doubles  # `planes`, flat
+    supply: Doubles
+    step: NDArray[np.uint64]  # by arc, what to add to a node to find the other end
+    flow_at: NDArray[np.uint64]  # the same, to find the edge's flow in `numbers`
+    weight_out_at: NDArray[np.uint64]
+    weight_in_at: NDArray[np.uint64]
+    depth: Depths
+    parent: Arcs  # the arc that leads towards the root
+    marks: Marks
+    written: NDArray[np.bool_]  # by run of LANES nodes
+
+
+def arc_table(shifts: tuple[int, ...], length: int, directed: bool) -> NDArray[np.uint64]:
+    """Return the four look-ups by arc of a `Network`. Negative ones wrap round."""
+    columns = []
+    for k, shift in enumerate(shifts):
+        flow = (FLOW + k) * length
+        forward = flow + len(shifts) * length
+        backward = forward + directed * len(shifts) * length
+        columns.append((shift, flow, forward, backward))
+        columns.append((-shift, flow - shift, backward - shift, forward - shift))
+    return np.array(columns, np.int64).T.astype(np.uint64, order="C")
 
 
 @kernel
-def augment_all(net: Network, edited: np.ndarray, epoch: int) -> bool:
-    """Mend the trees at the edited nodes and complete the flow. False if it is unbounded."""
-    shifts, cost, forward, backward, flow, supply, tree, parent = net[:8]
-    depth, checked, queued, active, orphans, written, clock = net[8:]
-    n, n_arcs = len(cost), 2 * len(shifts)
-    ends = np.zeros(4, np.int64)
+def start_flow(
+    planes: Doubles, shifts: Integers, margin: int, rough: Singles, unit: float, quantum: float,
+    largest: float,
+) -> None:  # fmt: skip
+    """Improve `rough`, a flow in multiples of `unit`, by diffusion, and make it the flow.
 
-    def head(p: int, arc: int) -> int:
-        return p - shifts[arc >> 1] if arc & 1 else p + shifts[arc >> 1]
+    It is kept within `largest` units, and rounded to multiples of `quantum` units.
+    """
+    n_offsets, length = rough.shape
+    flow, forward, backward = planes[FLOW:], planes[FLOW + n_offsets :], planes[-n_offsets:]
+    # Single precision borrows the rows that are written last, two of its own to each.
+    halves = planes.view(np.float32).reshape(-1, length)
+    supply, bounds = halves[2 * SUPPLY], halves[2 * FLOW :]
+    directed, per_unit = int(len(forward) > n_offsets), 1 / unit
+    for k in range(n_offsets):
+        for p in range(0, length, LANES):
+            ahead = min(singles(load(forward, (k, p)) * per_unit), largest)
+            behind = min(singles(load(backward, (k, p)) * per_unit), largest)
+            store(bounds, (2 * k, p), ahead)
+            store(bounds, (2 * k + directed, p), behind)
+            given = load(rough, (k, p))
+            store(rough, (k, p), where(given == given, min(max(given, 0 - behind), ahead), 0))
+    for p in range(margin, length - margin, LANES):
+        left = min(max(singles(load(planes, (COST, p)) * -per_unit), -largest), largest)
+        for k in range(n_offsets):
+            left += load(rough, (k, p - shifts[k])) - load(rough, (k, p))
+        store(supply, (p,), left)
+    _diffuse(supply, rough, bounds, directed, shifts, margin)
 
-    def room(p: int, arc: int, side: int) -> float:
-        k = arc >> 1
-        owner = p - shifts[k] if arc & 1 else p
-        if (arc & 1) == (side < 0):
-            return forward[k, owner] - flow[k, owner]
-        return backward[k, owner] + flow[k, owner]
+    rounder = 1.5 * 2.0**52 * quantum
+    for k in range(n_offsets):
+        for p in range(0, length, LANES):
+            found = doubles(load(rough, (k, p)))
+            most, least = load(forward, (k, p)), 0 - load(backward, (k, p))
+            inner = min(max((found + rounder - rounder) * unit, least), most)
+            # An edge that is full in single precision must not keep a sliver of room.
+            outer = found * (unit * (1 + 2.0**-22))
+            store(flow, (k, p), where(outer > most, most, where(outer < least, least, inner)))
 
-    def push(p: int, arc: int, side: int, amount: float) -> None:
-        k = arc >> 1
-        owner = p - shifts[k] if arc & 1 else p
-        full = amount >= room(p, arc, side)
-        written[owner >> PAGE_BITS] = epoch
-        if (arc & 1) == (side < 0):
-            flow[k, owner] = forward[k, owner] if full else flow[k, owner] + amount
-        else:
-            flow[k, owner] = -backward[k, owner] if full else flow[k, owner] - amount
 
-    def activate(p: int) -> None:
-        if not queued[p]:
-            queued[p] = True
-            active[ends[1] % n] = p
-            ends[1] += 1
+@register_jitable
+def _diffuse(
+    supply: Singles, flow: Singles, bounds: Singles, directed: int, shifts: Integers, margin: int
+) -> None:
+    """Sweep over all runs of nodes, and then only near the open arcs from a supply to a debt."""
+    runs = np.empty(len(supply) // LANES, np.int64)
+    unsettled, spare = np.empty(len(runs), np.uint8), np.empty(len(runs), np.uint8)
+    unsettled[:] = 1
+    lag = margin // LANES
+    for n_sweeps in SWEEPS_BY_ROUND:
+        count = 0
+        for run in range(lag, len(runs) - lag):
+            runs[count] = run * LANES
+            count += unsettled[run]
+        if count == 0:
+            return
+        # Each sweep trails the one before by a row, so that all pass while the data is in cache.
+        end = count + n_sweeps * lag
+        block = max(lag, RUNS_IN_CACHE) if count > 4 * RUNS_IN_CACHE else end
+        for front in range(0, end, block):
+            for sweep in range(n_sweeps):
+                first = front - sweep * lag
+                part = runs[max(first, 0) : min(max(first + block, 0), count)]
+                rate = (OVERSHOOT if sweep < n_sweeps - 1 else LAST_OVERSHOOT) / 2
+                for k in range(len(shifts)):
+                    ahead, behind = bounds[2 * k], bounds[2 * k + directed]
+                    _even_out(supply, flow[k], ahead, behind, shifts[k], part, rate)
+        unsettled[:] = 0
+        for p in runs[:count]:
+            here, clash = load(supply, (p,)), singles(0)
+            for k in range(len(shifts)):
+                ahead_room = load(bounds, (2 * k, p)) - load(flow, (k, p))
+                behind_room = load(bounds, (2 * k + directed, p)) + load(flow, (k, p))
+                opposed = 0 - here * load(supply, (p + shifts[k],))
+                clash = max(clash, min(where(here > 0, ahead_room, behind_room), opposed))
+            unsettled[p // LANES] = any_of(clash > 0)
+        for shift in shifts:
+            for steps in range(1, 2 if abs(shift) < LANES else 3):
+                _spread(unsettled, max((abs(shift) * steps + LANES // 2) // LANES, 1), spare)
 
-    def orphan(p: int) -> None:
-        if parent[p] != ORPHAN:
-            parent[p] = ORPHAN
-            written[p >> PAGE_BITS] = epoch
-            orphans[ends[3] % n] = p
-            ends[3] += 1
 
-    def release(p: int) -> None:
-        for arc in range(n_arcs):
-            q = head(p, arc)
-            if tree[q] != FREE:
-                if parent[q] == arc ^ 1:
-                    orphan(q)
-                if room(q, arc ^ 1, tree[q]) > 0:
-                    activate(q)
+@inlined
+def _spread(flags: NDArray[np.uint8], distance: int, before: NDArray[np.uint8]) -> None:
+    for i in range(len(flags)):
+        before[i] = flags[i]
+    later, later_before = flags[distance:], before[distance:]
+    for i in range(len(later)):
+        later[i] |= before[i]
+    for i in range(len(later)):
+        flags[i] |= later_before[i]
 
-    clock[0] += 1
-    for p in edited:
-        left = -cost[p]
-        for k in range(len(shifts)):
-            left += flow[k, p - shifts[k]] - flow[k, p]
-        supply[p] = left
-        written[p >> PAGE_BITS] = epoch
-        if left != 0:
-            side = SOURCE if left > 0 else SINK
-            if tree[p] == -side:
-                release(p)
-            tree[p], depth[p], checked[p] = side, 0, clock[0]
-            if parent[p] != ORPHAN:
-                parent[p] = ROOT
-        elif tree[p] != FREE:
-            orphan(p)
-        if tree[p] != FREE:
-            activate(p)
-    for i in range(ends[3]):
-        if supply[orphans[i]] != 0:
-            parent[orphans[i]] = ROOT
 
+@inlined
+def _even_out(
+    supply: Singles, flow: Singles, ahead: Singles, behind: Singles, shift: int, runs: Integers,
+    rate: float,
+) -> None:  # fmt: skip
+    """Move a share of the difference in supply along one offset's edges, as far as they allow."""
+    if abs(shift) == 1:
+        # Every other edge at a time, so that no two share a node.
+        rates = load(ALTERNATE, (int(shift > 0),)) * rate
+        for parity in range(2):
+            for run in runs:
+                p = run + parity
+                here = load(supply, (p,))
+                moved = _move(flow, ahead, behind, p, rates * (here - _swap_pairs(here)))
+                store(supply, (p,), here - moved + _swap_pairs(moved))
+        return
+    # Edges of one run that do share nodes would diverge at the full rate.
+    rates = singles(rate if abs(shift) >= LANES else rate / 2)
+    # Loading what was only just stored stalls, so near neighbours are not visited in turn.
+    stride = abs(shift) // LANES + 2 if abs(shift) < 8 * LANES else 1
+    for first in range(stride):
+        for p in runs[first::stride]:
+            here = load(supply, (p,))
+            moved = _move(flow, ahead, behind, p, rates * (here - load(supply, (p + shift,))))
+            store(supply, (p,), here - moved)
+            store(supply, (p + shift,), load(supply, (p + shift,)) + moved)
+
+
+@inlined
+def _move(flow: Singles, ahead: Singles, behind: Singles, p: int, amounts: Any) -> Any:
+    old = load(flow, (p,))
+    new = min(max(old + amounts, 0 - load(behind, (p,))), load(ahead, (p,)))
+    store(flow, (p,), new)
+    return new - old
+
+
+@intrinsic
+def _swap_pairs(_: Any, vector: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = ir.VectorType(ir.IntType(32), LANES)([lane ^ 1 for lane in range(LANES)])
+        return builder.shuffle_vector(args[0], args[0], order)
+
+    return vector(vector), lower
+
+
+@kernel
+def plant_roots(
+    planes: Doubles, shifts: Integers, margin: int, depth: Depths, parent: Arcs, marks: Marks
+) -> None:
+    """Count the supplies, make the positive ones roots, and mark those that have room to grow."""
+    n_offsets, length = len(shifts), len(depth)
+    flow, forward, backward = planes[FLOW:], planes[FLOW + n_offsets :], planes[-n_offsets:]
+    depth[:], parent[:] = UNREACHED, NO_ARC
+    for p in range(margin, length - margin, LANES):
+        inflow = doubles(0)
+        for k in range(n_offsets):
+            inflow += load(flow, (k, p - shifts[k])) - load(flow, (k, p))
+        store(planes, (SUPPLY, p), inflow - load(planes, (COST, p)))
+        store(depth, (p,), where(inflow > load(planes, (COST, p)), 0, load(depth, (p,))))
+    for p in range(margin, length - margin, LANES):
+        here, room = load(depth, (p,)), doubles(0)
+        for k in range(n_offsets if any_of(here == 0) else 0):
+            q = p - shifts[k]
+            along, against = load(depth, (p + shifts[k],)) > here, load(depth, (q,)) > here
+            if any_of(along) or any_of(against):
+                room += where(along, load(forward, (k, p)) - load(flow, (k, p)), 0)
+                room += where(against, load(backward, (k, q)) + load(flow, (k, q)), 0)
+        store(marks, (p,), room > 0)  # true is STALE
+
+
+@kernel
+def complete_flow(
+    planes: Doubles, arcs: NDArray[np.uint64], depth: Depths,
+    parent: Arcs, marks: Marks, written: NDArray[np.bool_],
+) -> bool:  # fmt: skip
+    """Mend the forest at the stale nodes and make the flow maximal; False if it is unbounded."""
+    numbers, supply = planes.reshape(-1), planes[SUPPLY]
+    net = Network(
+        numbers, supply, arcs[0], arcs[1], arcs[2], arcs[3], depth, parent, marks, written
+    )
+    lists = np.empty((6, len(depth) + 1), np.uint32)
+    stale, frontier, debtors, scratch = lists[0], lists[1], lists[2], lists[3:]
+    n_stale = n_frontier = ZERO
+    for run in range(0, len(marks), LANES):
+        for p in range(run, run + LANES * any_of(load(marks, (run,)) != 0)):
+            stale[n_stale] = p
+            n_stale += np.uint64(marks[p] != 0)
+    # Counting afresh leaves no trace of a cost that was infinite or huge before an edit.
+    for p in stale[:n_stale]:
+        outflow = 0.0
+        for arc in range(len(net.step)):
+            outflow += _outflow(net, p, arc)
+        supply[p] = -outflow - planes[COST, p]
+    reach = FIRST_REACH
     while True:
-        now = clock[0]
-        while ends[2] < ends[3]:
-            p = orphans[ends[2] % n]
-            ends[2] += 1
-            if parent[p] != ORPHAN:
-                continue
-            side, best, least = tree[p], ROOT, n
-            for arc in range(n_arcs):
-                q = head(p, arc)
-                if tree[q] != side or room(p, arc, -side) <= 0:
-                    continue
-                r, steps = q, 0
-                while checked[r] != now and parent[r] >= 0:
-                    r, steps = head(r, parent[r]), steps + 1
-                if parent[r] == ORPHAN:
-                    continue
-                if parent[r] != ROOT:
-                    steps += depth[r]
-                if steps < least:
-                    best, least = arc, steps
-                while q != r:
-                    checked[q], depth[q] = now, steps
-                    written[q >> PAGE_BITS] = epoch
-                    q, steps = head(q, parent[q]), steps - 1
-            parent[p] = best
-            if best == ROOT:
-                tree[p] = FREE
-                release(p)
-            else:
-                checked[p], depth[p] = now, least + 1
-        if ends[0] == ends[1]:
+        n_frontier = _uproot(net, stale, n_stale, frontier, n_frontier)
+        n_frontier, n_debtors, n_grown = _grow(net, frontier, n_frontier, reach, debtors, scratch)
+        if n_debtors == 0:
             return True
-        p = active[ends[0] % n]
-        side, bridge = tree[p], -1
-        for arc in range(n_arcs if side != FREE else 0):
-            q = head(p, arc)
-            if tree[q] == side or room(p, arc, side) <= 0:
-                continue
-            if tree[q] != FREE:
-                bridge = arc
-                break
-            tree[q], parent[q], depth[q], checked[q] = side, arc ^ 1, depth[p] + 1, checked[p]
-            written[q >> PAGE_BITS] = epoch
-            activate(q)
-        if bridge < 0:
-            queued[p] = False
-            ends[0] += 1
-            continue
-        clock[0] += 1
-        amount = room(p, bridge, side)
-        for r in (np.int64(p), np.int64(head(p, bridge))):
-            while parent[r] >= 0:
-                amount = min(amount, room(r, parent[r], -tree[r]))
-                r = head(r, parent[r])
-            amount = min(amount, abs(supply[r]))
-        if amount == np.inf:
+        reach *= REACH_GROWTH
+        feasible, n_stale = _drain_ties(net, debtors[:n_debtors], stale, scratch)
+        if not feasible:
             return False
-        push(p, bridge, side, amount)
-        for r in (np.int64(p), np.int64(head(p, bridge))):
-            while parent[r] >= 0:
-                arc = parent[r]
-                push(r, arc, -tree[r], amount)
-                if room(r, arc, -tree[r]) <= 0:
-                    orphan(r)
-                r = head(r, arc)
-            supply[r] -= tree[r] * amount
-            written[r >> PAGE_BITS] = epoch
-            if supply[r] == 0:
-                orphan(r)
+        if n_stale:
+            for p in debtors[:n_debtors]:  # their branches may be broken, so they wait a wave
+                n_stale = _enlist(net, p, STALE, stale, n_stale)
+        else:
+            n_stale = _collect(net, debtors[:n_debtors], stale, scratch[0])
+            # Relabelling may cost about as much as the growth that it could save.
+            n_stale = _relabel(net, stale, n_stale, int(n_grown) + 4 * int(n_stale), scratch[0])
+
+
+@phase
+def _uproot(net: Network, stale: Nodes, n_stale: Index, frontier: Nodes, count: Index) -> Index:
+    """Take the stale nodes and their descendants out of the forest, and add to its frontier."""
+    depth, i = net.depth, ZERO
+    while i < n_stale:
+        p = stale[i]
+        i += ONE
+        depth[p] = UNREACHED
+        for arc in range(len(net.step)):
+            q = _across(net, p, arc)
+            if net.parent[q] == arc ^ 1:
+                n_stale = _enlist(net, q, STALE, stale, n_stale)
+    for p in stale[:n_stale]:
+        net.marks[p] &= ~STALE
+        net.parent[p] = NO_ARC
+        _note_write(net, p)
+        if net.supply[p] > 0:
+            depth[p] = 0
+            count = _enlist(net, p, WAITING, frontier, count)
+            continue
+        for arc in range(len(net.step)):
+            q = _across(net, p, arc)
+            if depth[q] != UNREACHED and _room_in(net, p, arc) > 0:
+                count = _enlist(net, q, WAITING, frontier, count)
+    return count
+
+
+@phase
+def _grow(
+    net: Network, frontier: Nodes, n_frontier: Index, reach: float, debtors: Nodes, scratch: Nodes
+) -> tuple[Index, Index, Index]:
+    """Extend the forest, shallowest first. Count the frontier left, the debtors and the growth."""
+    depth, seeds, queue, debts_above = net.depth, scratch[0], scratch[1], scratch[2]
+    n_seeds = _sort_by_depth(net, frontier[:n_frontier], seeds, queue)
+    seed = head = tail = n_frontier = n_debtors = ZERO
+    while seed < n_seeds or head < tail:
+        if head == tail or (seed < n_seeds and depth[seeds[seed]] < depth[queue[head]]):
+            p, debts = seeds[seed], 0
+            seed += ONE
+        else:
+            p = debtors[n_debtors] = queue[head]
+            debts = debts_above[head] + (net.supply[p] < 0)
+            n_debtors += np.uint64(net.supply[p] < 0)
+            head += ONE
+            _note_write(net, p)
+        if debts + 1 > reach:
+            n_frontier = _enlist(net, p, WAITING, frontier, n_frontier)
+            continue
+        below = depth[p] + 1
+        for arc in range(len(net.step)):
+            q = _across(net, p, arc)
+            if depth[q] > below and _room_out(net, p, arc) > 0:
+                depth[q], net.parent[q] = below, arc ^ 1
+                queue[tail], debts_above[tail] = q, debts
+                tail += ONE
+    return n_frontier, n_debtors, tail
+
+
+@inlined
+def _sort_by_depth(net: Network, frontier: Nodes, ordered: Nodes, starts: Nodes) -> Index:
+    """Empty the frontier into `ordered`, without the nodes that have left the forest."""
+    deepest = count = 0
+    for p in frontier:
+        net.marks[p] &= ~WAITING
+        if net.depth[p] != UNREACHED:
+            frontier[count] = p
+            count += 1
+            deepest = max(deepest, net.depth[p])
+    starts[: deepest + 2] = 0
+    for p in frontier[:count]:
+        starts[net.depth[p] + 1] += 1
+    for level in range(deepest):
+        starts[level + 1] += starts[level]
+    for p in frontier[:count]:
+        ordered[starts[net.depth[p]]] = p
+        starts[net.depth[p]] += 1
+    return np.uint64(count)
+
+
+@phase
+def _collect(net: Network, debtors: Nodes, stale: Nodes, queue: Nodes) -> Index:
+    """Pass debts towards the roots, deepest first so that they merge, and list what this breaks."""
+    depth, left = net.depth, len(debtors)
+    head = tail = n_stale = ZERO
+    while left or head < tail:
+        if head == tail or (left and depth[debtors[left - 1]] >= depth[queue[head]]):
+            left -= 1
+            p = debtors[left]
+        else:
+            p = queue[head]
+            head += ONE
+        for arc in range(len(net.step)):
+            q = _across(net, p, arc)
+            if depth[q] < depth[p] and _room_in(net, p, arc) > 0:
+                queue[tail] = q
+                tail += np.uint64(_draw(net, p, arc, -net.supply[p]))
+                if net.supply[p] == 0:
+                    break
+        if depth[p] == 0 or net.supply[p] < 0 or _room_in(net, p, np.int64(net.parent[p])) <= 0:
+            n_stale = _enlist(net, p, STALE, stale, n_stale)
+    return n_stale
+
+
+@phase
+def _relabel(net: Network, stale: Nodes, n_stale: Index, budget: int, ring: Nodes) -> Index:
+    """Let the stuck debts look for a way round, each drawing from its shallowest neighbour."""
+    head = tail = ZERO
+    for p in stale[:n_stale]:
+        ring[tail] = p
+        tail += np.uint64(net.supply[p] < 0)
+    while head != tail and budget > 0:
+        p = ring[head]
+        head = head + ONE if head + ONE < len(ring) else ZERO
+        budget -= 1
+        while net.supply[p] < 0:
+            best, least = NO_ARC, UNREACHED
+            for arc in range(len(net.step)):
+                level = net.depth[_across(net, p, arc)]
+                if level < least and _room_in(net, p, arc) > 0:
+                    best, least = arc, level
+            if best == NO_ARC:
+                break
+            net.depth[p] = max(net.depth[p], min(least + 1, len(ring)))
+            if _draw(net, p, best, -net.supply[p]):
+                ring[tail] = q = _across(net, p, best)
+                n_stale = _enlist(net, q, STALE, stale, n_stale)
+                tail = tail + ONE if tail + ONE < len(ring) else ZERO
+    return n_stale
+
+
+@phase
+def _drain_ties(net: Network, debtors: Nodes, stale: Nodes, scratch: Nodes) -> tuple[bool, Index]:
+    """Serve the infinite debts that could draw without limit, and list what this breaks.
+
+    Nodes with infinite arcs to such a debt are background as well. It takes all that they have
+    and all that can enter them, which is finite unless the constraints contradict each other.
+    """
+    tied, way_back = scratch[0], scratch[1]
+    n_tied = n_stale = i = ZERO
+    for p in debtors:
+        for arc in range(len(net.step) if net.supply[p] == -np.inf else 0):
+            if net.depth[_across(net, p, arc)] != UNREACHED and _room_in(net, p, arc) == np.inf:
+                n_tied = _enlist(net, p, TIED, tied, n_tied)
+    while i < n_tied:
+        p = tied[i]
+        i += ONE
+        if net.supply[p] == np.inf:
+            return False, n_stale
+        for arc in range(len(net.step)):
+            if _room_in(net, p, arc) == np.inf:
+                way_back[n_tied] = arc ^ 1
+                n_tied = _enlist(net, _across(net, p, arc), TIED, tied, n_tied)
+    while i > 0:
+        i -= ONE
+        p = tied[i]
+        for arc in range(len(net.step)):
+            q = _across(net, p, arc)
+            if not net.marks[q] & TIED and _room_in(net, p, arc) > 0:
+                _draw(net, p, arc, np.inf)
+                n_stale = _enlist(net, q, STALE, stale, n_stale)
+        if net.supply[p] > 0:
+            _draw(net, _across(net, p, np.int64(way_back[i])), way_back[i] ^ 1, net.supply[p])
+    for p in tied[:n_tied]:
+        net.marks[p] &= ~TIED
+        n_stale = _enlist(net, p, STALE, stale, n_stale)
+    return True, n_stale
+
+
+@inlined
+def _draw(net: Network, p: Index, arc: int, wanted: float) -> bool:
+    """Move up to `wanted` into p along an arc, and tell whether that used up the other end."""
+    q, room = _across(net, p, arc), _room_in(net, p, arc)
+    amount, before = min(wanted, room), net.supply[q]
+    # A full arc is set to its weight, since a rounded sum could leave a sliver of room.
+    full = net.numbers[p + net.weight_in_at[arc]]
+    inflow = full if wanted >= room else amount - _outflow(net, p, arc)
+    net.numbers[p + net.flow_at[arc]] = inflow if arc & 1 else -inflow
+    net.supply[p] += amount
+    net.supply[q] -= amount
+    _note_write(net, p)
+    _note_write(net, q)
+    return (before >= 0) & (before <= amount)
+
+
+@inlined
+def _across(net: Network, p: Index, arc: int) -> Index:
+    return np.uint32(p + net.step[arc])
+
+
+@inlined
+def _outflow(net: Network, p: Index, arc: int) -> float:
+    flow = net.numbers[p + net.flow_at[arc]]
+    return -flow if arc & 1 else flow
+
+
+@inlined
+def _room_out(net: Network, p: Index, arc: int) -> float:
+    return net.numbers[p + net.weight_out_at[arc]] - _outflow(net, p, arc)
+
+
+@inlined
+def _room_in(net: Network, p: Index, arc: int) -> float:
+    return net.numbers[p + net.weight_in_at[arc]] + _outflow(net, p, arc)
+
+
+@inlined
+def _note_write(net: Network, p: Index) -> None:
+    net.written[p // np.uint64(LANES)] = True
+
+
+@inlined
+def _enlist(net: Network, p: Index, mark: int, nodes: Nodes, count: Index) -> Index:
+    """Append p to the list of nodes with this mark, unless it is there, and return its length."""
+    is_new = net.marks[p] & mark == 0
+    nodes[count] = p
+    net.marks[p] |= mark
+    return count + np.uint64(is_new)

@@ -1,7 +1,20 @@
-"""Independent answers to grid cut problems, which are given as to `grid_cut`."""
+"""Random grid cut problems, given as to `grid_cut`, and independent answers to them."""
 
 import maxflow
 import numpy as np
+
+
+def random_problem(rng, shape, offsets, directed=False, hard=0.0, smoothing=3):
+    """Return small integers, which often tie. About a share `hard` of them are infinite."""
+
+    def draw(low, high):
+        values = rng.integers(low, high + 1, shape).astype(float)
+        return np.where(rng.random(shape) < hard, np.copysign(np.inf, values), values)
+
+    def weight():
+        return (draw(0, smoothing), draw(0, smoothing)) if directed else draw(0, smoothing)
+
+    return draw(-4, 3), {offset: weight() for offset in offsets}
 
 
 def edge_lists(shape, weights):
