@@ -91,8 +91,8 @@ def _solve(
     capacity = _clip_flow(forward, backward, flow)
     ahead = _aligned_copy(values)
     gaps = np.zeros((n_runs // LANES + 1) * LANES, np.float32)
-    unsettled, live, touched = np.zeros((3, n_runs), np.uint8)
-    touched[:] = 1
+    unsettled, live = np.zeros(n_runs, np.uint8), np.zeros(n_runs, np.uint8)
+    touched = np.ones(n_runs, np.uint8)
     runs = np.empty(n_runs, np.int32)
     terms = cost, forward, backward, shifts
     share, budget = _FIRST_FLOW_STEP, _MAX_SWEEPS * n_runs

@@ -1,0 +1,7 @@
+"""The model protocol, the energies that follow it, and losses."""
+
+from structlearn.energies.grid import GridEnergy
+from structlearn.energies.loss import HammingLoss, Loss
+from structlearn.energies.protocol import Energy, Problem, Violation, WeightSpace
+
+__all__ = ["Energy", "GridEnergy", "HammingLoss", "Loss", "Problem", "Violation", "WeightSpace"]

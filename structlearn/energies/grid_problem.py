@@ -1,0 +1,187 @@
+"""One image under a `GridEnergy`: its stored features, its kept flow and its cut."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn.energies.columns import Columns, evaluate_columns
+from structlearn.energies.loss import Loss
+from structlearn.energies.protocol import Problem, Violation
+from structlearn.energies.stored import StoredFeatures
+from structlearn.energies.tiles import Cells, loss_of
+from structlearn.errors import InputError
+from structlearn.features.base import Feature, Image
+from structlearn.features.state import State
+from structlearn.inference import GridGraph
+from structlearn.inference.bounded import BoundedCut
+from structlearn.inference.lattice import Lattice
+from structlearn.labels import Floats, Labels
+from structlearn.simd import aligned_zeros
+
+Singles = NDArray[np.float32]
+
+
+class GridProblem(Problem):
+    """The labellings that it hands to the learner are in the lattice's flat layout."""
+
+    def __init__(self, features: Sequence[Feature], image: Image, lattice: Lattice) -> None:
+        super().__init__(lattice.shape, n_labels=2)
+        self.lattice, self._features = lattice, features
+        self.stateful = any(feature.stateful for feature in features)
+        self._fixed = _evaluate(features, image, lattice, None)
+        self._image = image if self.stateful else np.empty(0)
+        self._signed_loss: tuple[Loss | None, Singles] = None, np.zeros(lattice.length, np.float32)
+        self._padded_clamps: tuple[Labels | None, Cells] = None, np.empty(0, np.int8)
+        self._tracked: tuple[Cells, Floats] | None = None
+        self._bounded: BoundedCut | None = None
+        self._exact: tuple[GridGraph, Floats, Cells] | None = None
+
+    @cached_property
+    def stored(self) -> StoredFeatures:
+        """The features. Stateful ones wait for the first `update`, or else for their first use."""
+        return self._store(self.state.after(self.clamps, None))
+
+    def update(self, strokes: Labels, last_labels: Labels | None = None) -> bool:
+        state = self.state.after(strokes, last_labels)
+        if self.stateful:
+            stored = self._store(state)
+            names = vars(self).get("stored", stored).names
+            if names != stored.names:
+                odd = min(set(names) ^ set(stored.names), default=names[0])
+                raise InputError(f"feature {odd!r} changed its columns after a stroke")
+            self.stored, self._tracked = stored, None
+        self.state, self.clamps = state, strokes
+        return self.stateful
+
+    def copy(self) -> Self:
+        other = super().copy()
+        other._exact = None
+        if self._bounded is not None:
+            other._bounded = self._bounded.copy()
+        if self._tracked is not None:
+            other._tracked = self._tracked[0].copy(), self._tracked[1].copy()
+        return other
+
+    def joint_feature(self, labels: Labels) -> Floats:
+        if np.shape(labels) != self.shape:
+            raise InputError(f"labels have shape {np.shape(labels)}, expected {self.shape}")
+        return self._track(self.lattice.pad(np.asarray(labels) > 0, np.int8))
+
+    def minimise(
+        self, w: Floats, loss: Loss | None = None, gap: float = 0.0
+    ) -> tuple[Labels, float]:
+        w = self._checked(w)
+        if loss is None and gap <= 0:
+            cells = self._predict(w)
+            return self.lattice.view(cells), float(w @ self._track(cells))
+        cells, features, value, found = self.most_violated(w, loss, gap)
+        return self.lattice.view(cells), float(w @ features - value - found)
+
+    def most_violated(self, w: Floats, loss: Loss | None, gap: float) -> Violation:
+        lattice, object_loss = self.lattice, self._object_loss(loss)
+        if self._bounded is None:
+            self._bounded = BoundedCut(lattice)
+        found = np.inf
+        if gap > 0:
+            terms, cost, capacities = _scratch(lattice)
+            self.stored.weigh(w, object_loss, self._clamps(), terms)
+            cells, found = self._bounded.solve(cost, capacities, capacities, gap)
+        if not found <= gap:
+            graph = self._graph(w, object_loss)
+            cells, found = lattice.pad(graph.solve(), np.int8), 0.0
+            self._bounded.restart(cells, graph.flow)
+        return Violation(cells, self._track(cells), loss_of(cells, object_loss), found)
+
+    def repair(
+        self, labellings: Sequence[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
+    ) -> None:
+        clamps, object_loss = self._clamps(), self._object_loss(loss)
+        for row, cells in enumerate(labellings):
+            self.stored.relabel(cells, clamps, features[row])
+            losses[row] = loss_of(cells, object_loss)
+            if stale:
+                features[row] = self._track(cells)
+
+    def _store(self, state: State) -> StoredFeatures:
+        stateful = _evaluate(self._features, self._image, self.lattice, state)
+        return StoredFeatures(self._features, self.lattice, self._fixed, stateful)
+
+    def _checked(self, w: Floats) -> Floats:
+        w, is_edge = np.array(w, np.float64), self.stored.is_edge
+        if w.shape != is_edge.shape:
+            raise InputError(f"the features give {len(is_edge)} columns for {w.size} weights")
+        if not np.isfinite(w).all() or (w[is_edge] < 0).any():
+            raise InputError(f"weights must be finite, and those of edges non-negative; got {w}")
+        return w
+
+    def _track(self, cells: Cells) -> Floats:
+        """Return a joint feature, from the pixels that differ from the last labelling's."""
+        if self._tracked is None:
+            self._tracked = np.zeros_like(cells), np.zeros(len(self.stored.names))
+        last_cells, joint_feature = self._tracked
+        self.stored.relabel(last_cells, cells, joint_feature)
+        return joint_feature.copy()
+
+    def _clamps(self) -> Cells:
+        if self._padded_clamps[0] is not self.clamps:
+            self._padded_clamps = self.clamps, self.lattice.pad(self.clamps, np.int8)
+        return self._padded_clamps[1]
+
+    def _object_loss(self, loss: Loss | None) -> Singles:
+        """Return how much more loss each pixel has as object than as background."""
+        if loss is self._signed_loss[0]:
+            return self._signed_loss[1]
+        if loss is None:
+            return np.zeros(self.lattice.length, np.float32)
+        signed = np.where(loss.truth > 0, -loss.weights, loss.weights)
+        self._signed_loss = loss, self.lattice.pad(signed, np.float32)
+        return self._signed_loss[1]
+
+    def _graph(self, w: Floats, object_loss: Singles) -> GridGraph:
+        lattice = self.lattice
+        terms = np.empty((1 + len(lattice.offsets), lattice.length))
+        self.stored.weigh(w, object_loss, self._clamps(), terms)
+        flow = None if self._bounded is None else lattice.by_offset(self._bounded.flow)
+        return GridGraph(lattice.view(terms[0]), lattice.by_offset(terms[1:]), flow)
+
+    def _predict(self, w: Floats) -> Cells:
+        """Cut exactly. If only strokes were added since the last time, edit that graph."""
+        lattice, clamps, graph = self.lattice, self._clamps(), None
+        if self._exact is not None and np.array_equal(self._exact[1], w):
+            edited = lattice.view(clamps != self._exact[2])
+            labels = lattice.view(clamps)[edited]
+            if (labels >= 0).all():
+                graph = self._exact[0]
+                graph.set_cost(edited, np.where(labels, -np.inf, np.inf))
+        if graph is None:
+            graph = self._graph(w, self._object_loss(None))
+        # In learning, or with stateful features, every term has changed by the next cut.
+        self._exact = (graph, w, clamps) if self._bounded is None and not self.stateful else None
+        return lattice.pad(graph.solve(), np.int8)
+
+
+def _evaluate(
+    features: Sequence[Feature], image: Image, lattice: Lattice, state: State | None
+) -> tuple[Columns, Columns]:
+    return (
+        evaluate_columns(features, "unary", image, lattice, state),
+        evaluate_columns(features, "pairwise", image, lattice, state),
+    )
+
+
+_local = threading.local()
+
+
+def _scratch(lattice: Lattice) -> tuple[Singles, Singles, Singles]:
+    """Return this thread's rows for costs and capacities, which stay in cache between examples."""
+    if getattr(_local, "lattice", None) is not lattice:
+        shape = 1 + len(lattice.offsets), lattice.length
+        if len(getattr(_local, "buffer", ())) < shape[0] * shape[1]:
+            _local.buffer = aligned_zeros((shape[0] * shape[1],), np.float32)
+        terms = _local.buffer[: shape[0] * shape[1]].reshape(shape)
+        _local.lattice, _local.rows = lattice, (terms, terms[0], terms[1:])
+    return _local.rows

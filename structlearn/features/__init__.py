@@ -1,0 +1,29 @@
+"""Feature functions: the decorators that declare one, and those that are built in."""
+
+from structlearn.features.base import Feature, pairwise, unary
+from structlearn.features.colour import colour_log_ratio, colour_mixtures
+from structlearn.features.distance import stroke_distance
+from structlearn.features.edges import contrast, ising, squared_steps
+from structlearn.features.filters import bias, filter_bank
+from structlearn.features.state import State
+
+BUILT_IN = {
+    feature.name: feature
+    for feature in (bias, colour_mixtures, contrast, filter_bank, ising, stroke_distance)
+}
+
+__all__ = [
+    "BUILT_IN",
+    "Feature",
+    "State",
+    "bias",
+    "colour_log_ratio",
+    "colour_mixtures",
+    "contrast",
+    "filter_bank",
+    "ising",
+    "pairwise",
+    "squared_steps",
+    "stroke_distance",
+    "unary",
+]

@@ -1,0 +1,77 @@
+"""How much nearer a pixel is to the object's strokes than to the background's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structlearn.features.base import Image, unary
+from structlearn.features.edges import squared_steps
+from structlearn.features.filters import blur
+from structlearn.features.state import State
+from structlearn.inference.lattice import Lattice, neighbour_offsets
+from structlearn.jit import kernel
+
+Singles = NDArray[np.float32]
+
+_SWEEPS = 2
+
+
+@unary(state=True)
+def stroke_distance(
+    image: Image, state: State, colour_shares: Sequence[float] = (0, 0.9, 0.999)
+) -> dict[str, Singles]:
+    """`(b - o) / (b + o)`, with b and o the geodesic distances to each label's strokes.
+
+    A column's share says how much of a step's squared length comes from the change in colour, and
+    not from the distance covered. The distances come from raster sweeps, so they overestimate
+    paths that turn back more than a few times. Without strokes of both labels the value is 0.
+    """
+    ndim = state.strokes.ndim
+    lattice = Lattice(state.strokes.shape, neighbour_offsets(ndim, 3**ndim - 1))
+    seeds = [state.strokes == label for label in (0, 1)]
+    names = [f"colour share {share:g}" for share in colour_shares]
+    if not (seeds[0].any() and seeds[1].any()):
+        return {name: np.zeros(lattice.shape, np.float32) for name in names}
+    if "colour steps" not in state.cache:
+        state.cache["colour steps"] = _colour_steps(image, lattice)
+    steps = state.cache["colour steps"]
+    spans = np.square(lattice.offsets, dtype=np.float32).sum(axis=1, keepdims=True)
+    columns = {}
+    for name, share in zip(names, colour_shares, strict=True):
+        lengths = np.sqrt((1 - share) * spans + max(share, 1e-12) * steps)
+        background, foreground = (_distances(lattice, lengths, seed) for seed in seeds)
+        columns[name] = (background - foreground) / (background + foreground + 1e-12)
+    return columns
+
+
+def _colour_steps(image: Image, lattice: Lattice) -> Singles:
+    """Return each edge's squared colour step over the mean, and infinity off the grid."""
+    steps = squared_steps(blur(image, 1, len(lattice.shape)), *lattice.edge_ends())
+    by_offset = np.full((len(lattice.offsets), lattice.length), np.inf, np.float32)
+    by_offset[lattice.has_edge()] = steps / (steps.mean() or 1)
+    return by_offset
+
+
+def _distances(lattice: Lattice, lengths: Singles, seeds: NDArray[np.bool_]) -> Singles:
+    distances = np.full(lattice.length, np.inf, np.float32)
+    lattice.view(distances)[seeds] = 0
+    _sweep(distances, lengths, lattice.shifts, lattice.margin)
+    return lattice.view(distances)
+
+
+@kernel
+def _sweep(distances: Singles, lengths: Singles, shifts: tuple[int, ...], margin: int) -> None:
+    # The first offset is the next pixel of the row: taking it last shortens the chain of waits.
+    for _ in range(_SWEEPS):
+        for p in range(margin, len(distances) - margin):
+            least = distances[np.uintp(p)]
+            for d in range(len(shifts) - 1, -1, -1):
+                q = np.uintp(p - shifts[d])
+                least = min(least, distances[q] + lengths[d, q])
+            distances[np.uintp(p)] = least
+        for p in range(len(distances) - margin - 1, margin - 1, -1):
+            least = distances[np.uintp(p)]
+            for d in range(len(shifts) - 1, -1, -1):
+                least = min(least, distances[np.uintp(p + shifts[d])] + lengths[d, np.uintp(p)])
+            distances[np.uintp(p)] = least

@@ -1,0 +1,6 @@
+"""Cutting planes, and the two SVMs on top of them."""
+
+from structlearn.learning.dynamic import DynamicSVM
+from structlearn.learning.svm import StructuredSVM
+
+__all__ = ["DynamicSVM", "StructuredSVM"]

@@ -1,0 +1,1 @@
+from structlearn.systems.system import System
