@@ -5,6 +5,7 @@ from structlearn.features.colour import colour_log_ratio, colour_mixtures
 from structlearn.features.distance import stroke_distance
 from structlearn.features.edges import contrast, ising, squared_steps
 from structlearn.features.filters import bias, filter_bank
+from structlearn.features.sets import FEATURE_SETS, load_features
 from structlearn.features.state import State
 
 BUILT_IN = {
@@ -14,6 +15,7 @@ BUILT_IN = {
 
 __all__ = [
     "BUILT_IN",
+    "FEATURE_SETS",
     "Feature",
     "State",
     "bias",
@@ -22,6 +24,7 @@ __all__ = [
     "contrast",
     "filter_bank",
     "ising",
+    "load_features",
     "pairwise",
     "squared_steps",
     "stroke_distance",

@@ -21,6 +21,7 @@ from structlearn.labels import Floats, Labels, as_truth
 from structlearn.learning.cutting_planes import CuttingPlanes, Pass
 from structlearn.learning.examples import Example
 from structlearn.learning.master import SOLVERS
+from structlearn.learning.saving import save_model
 from structlearn.learning.selection import cross_validate_C
 from structlearn.learning.training_set import TrainingSet
 from structlearn.systems import System
@@ -141,8 +142,6 @@ class StructuredSVM(BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which `load_system` and `load_model` read."""
-        from structlearn.learning.saving import save_model
-
         check_is_fitted(self, "coef_")
         save_model(self, path)
 

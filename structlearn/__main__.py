@@ -1,0 +1,3 @@
+from structlearn.cli import main
+
+main()
