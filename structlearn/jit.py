@@ -1,9 +1,10 @@
-"""The one way in which hot loops are compiled."""
+"""How hot loops are compiled."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -17,6 +18,11 @@ def kernel(function: Function) -> Function:
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")
 
 
+def phase(function: Function) -> Function:
+    """Declare a part of a kernel that allocates nothing, and so needs no reference counts."""
+    return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
 def inlined(function: Function) -> Function:
-    """Compile a small step of a hot loop into each kernel that calls it."""
-    return numba.njit(function, forceinline=True, error_model="numpy")
+    """Declare a `phase` that is compiled into the loop that calls it."""
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)

@@ -150,6 +150,17 @@ def total(_: Any, vector: Any) -> Lowered:
     return vector.dtype(vector), lower
 
 
+@intrinsic
+def swap_pairs(_: Any, vector: Any) -> Lowered:
+    """Exchange each even lane with the next."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = ir.VectorType(ir.IntType(32), LANES)([lane ^ 1 for lane in range(LANES)])
+        return builder.shuffle_vector(args[0], args[0], order)
+
+    return vector(vector), lower
+
+
 def _define(function: Any, emit: Callable[[Any, Any, Any], Any], is_test: bool = False) -> None:
     """Make a function of two arguments work on vectors, in the type of the first vector."""
 

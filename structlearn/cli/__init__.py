@@ -31,4 +31,6 @@ def main() -> None:
     except InputError as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )

@@ -13,7 +13,9 @@ from structlearn.errors import check_choice
 def reproduce(
     name: Annotated[str, typer.Argument(help="dynamic: Figure 10 of Kohli et al.")],
     seed: Seed = 0,
-    out: Annotated[Path | None, typer.Option(help="Folder to write to; results/NAME if absent.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder to write to; results/NAME if absent.")
+    ] = None,
     jobs: Jobs = -1,
 ) -> None:
     """Run a paper's experiment, and write its results.json and its figure."""

@@ -62,7 +62,9 @@ def train(
         play = {"n_strokes": n_strokes, "brush_radius": brush_radius, "history": history}
         svm = DynamicSVM(energy, robot=robot, random_state=seed, **common | play)
 
-    pictures = [path for folder in (images, masks, strokes) if folder for path in list_pictures(folder)]
+    pictures = [
+        path for folder in (images, masks, strokes) if folder for path in list_pictures(folder)
+    ]
     protect([*pictures, *map(Path, sources)], [out])
     check_writable(out)
     data = load_folders(images, masks, strokes)

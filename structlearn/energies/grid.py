@@ -70,13 +70,12 @@ class GridEnergy(Energy):
             channels = max(channel_count(image, self.ndim) for image in images)
         return replace(self, intensity=intensity, channels=channels)
 
+    def check_alike(self, problem: Any, first: Any) -> None:
+        problem.stored.check_columns(first.stored, "of every example")
+
     def weight_space(self, problems: Sequence[Any]) -> WeightSpace:
         first: GridProblem = problems[0]
         names = first.stored.names
-        for index, problem in enumerate(problems):
-            if problem.stored.names != names:
-                odd = min(set(names) ^ set(problem.stored.names), default=names[0])
-                raise InputError(f"feature {odd!r} has other columns in example {index} than in 0")
         squares, counts = np.sum([problem.stored.sizes() for problem in problems], axis=0)
         scale = np.ones(len(names))
         if self.scale == "rms":

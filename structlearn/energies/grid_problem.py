@@ -49,10 +49,7 @@ class GridProblem(Problem):
         state = self.state.after(strokes, last_labels)
         if self.stateful:
             stored = self._store(state)
-            names = vars(self).get("stored", stored).names
-            if names != stored.names:
-                odd = min(set(names) ^ set(stored.names), default=names[0])
-                raise InputError(f"feature {odd!r} changed its columns after a stroke")
+            stored.check_columns(vars(self).get("stored", stored), "after every stroke")
             self.stored, self._tracked = stored, None
         self.state, self.clamps = state, strokes
         return self.stateful

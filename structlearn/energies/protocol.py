@@ -117,6 +117,9 @@ class Energy(ABC):
         """Return the energy to train on these examples, with whatever it infers from them."""
         return self
 
+    def check_alike(self, problem: Problem, first: Problem) -> None:  # noqa: B027
+        """Raise an `InputError` if a problem's joint feature is laid out unlike the first's."""
+
     def weight_space(self, problems: Sequence[Problem]) -> WeightSpace:
         """Describe the weights, given the training set's problems."""
         count = len(problems[0].joint_feature(np.zeros(problems[0].shape, np.int8)))

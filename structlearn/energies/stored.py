@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from structlearn.energies import tiles
 from structlearn.energies.columns import Columns
+from structlearn.errors import InputError
 from structlearn.features.base import Feature
 from structlearn.inference.lattice import Lattice
 from structlearn.labels import Floats
@@ -46,6 +47,11 @@ class StoredFeatures:
     def relabel(self, cells: tiles.Cells, wanted: tiles.Cells, joint_feature: Floats) -> None:
         shifts, margin = self._lattice.shifts, self._lattice.margin
         tiles.relabel(self.blocks, self.order, shifts, margin, cells, wanted, joint_feature)
+
+    def check_columns(self, other: "StoredFeatures", which: str) -> None:
+        if self.names != other.names:
+            odd = min(set(self.names) ^ set(other.names), default=self.names[0])
+            raise InputError(f"feature {odd!r} is not among the columns {which}")
 
     def sizes(self) -> Floats:
         """Return, for each weight, its feature's sum of squares and its number of values."""

@@ -129,7 +129,7 @@ def _clip_flow(forward: Singles, backward: Singles, flow: Singles) -> float:
     return total(sums) / (2 * flow.size)
 
 
-@inlined
+@kernel
 def _aligned_copy(values: Singles) -> Singles:
     spare = np.empty(len(values) + LANES, np.float32)
     skip = -np.intp(spare.ctypes.data) // spare.itemsize % LANES

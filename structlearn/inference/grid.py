@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from structlearn.errors import InputError
 from structlearn.inference import maxflow
+from structlearn.inference.diffusion import start_flow
 from structlearn.inference.lattice import Lattice, Offset
 from structlearn.inference.maxflow import COST, FLOW, STALE, UNREACHED, Doubles, Integers
 from structlearn.jit import kernel
@@ -81,7 +82,7 @@ class GridGraph:
             with np.errstate(over="ignore", invalid="ignore"):
                 np.divide(values, np.float64(unit), out=self._grids(rough)[self._row(offset), ...])
         quantum, largest = _digits_for_flow(unit, self._total, whole, rough.size)
-        maxflow.start_flow(planes, layout.shifts, lattice.margin, rough, unit, quantum, largest)
+        start_flow(planes, layout.shifts, lattice.margin, rough, unit, quantum, largest)
         del rough  # before the forest takes its room
         depth, parent = np.empty(lattice.length, np.int32), np.empty(lattice.length, np.int16)
         marks = np.zeros(lattice.length, np.int8)

@@ -12,7 +12,7 @@ the stationarity of w starts out violated.
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn.jit import inlined, kernel
+from structlearn.jit import kernel, phase
 from structlearn.labels import Floats
 from structlearn.simd import LANES, load, store
 
@@ -92,7 +92,7 @@ def solve(
     return w, price[:m]
 
 
-@inlined
+@kernel
 def _starting_point(
     a: Floats,
     b: Floats,
@@ -124,7 +124,7 @@ def _starting_point(
     return w, room, price
 
 
-@inlined
+@kernel
 def _centre(
     a: Floats, owners: Indices, n: int, stiffness: Floats, rows: Floats
 ) -> tuple[Floats, Floats]:
@@ -149,7 +149,7 @@ def _centre(
     return totals, means
 
 
-@inlined
+@kernel
 def _direction(
     a: Floats,
     owners: Indices,
@@ -190,7 +190,7 @@ def _padded(matrix: Floats, width: int) -> Floats:
     return padded
 
 
-@inlined
+@phase
 def _add_gram(rows: Floats, d: int, upper: Floats) -> None:
     """Add `rows' rows` to the upper triangle. numba reaches only BLAS's full product."""
     for top in range(0, len(rows), _ROWS_IN_CACHE):
@@ -210,7 +210,7 @@ def _add_gram(rows: Floats, d: int, upper: Floats) -> None:
                 store(upper, (j + 3, column), s3)
 
 
-@kernel
+@phase
 def _factor(upper: Floats, d: int) -> None:
     """Cholesky's factor in place. Unlike LAPACK's, it rides over pivots that rounding has eaten."""
     for i in range(d):

@@ -85,6 +85,9 @@ class StructuredSVM(BaseEstimator):
         with progress.shown(self.verbose), threads(self.n_jobs) as workers:
             weighted = [pair for pair in zip(cases, weights, strict=True) if pair[1] > 0]
             examples = workers.map(lambda pair: Example.bind(energy, *pair), weighted, "Features")
+            for example in examples:
+                with naming(example.name):
+                    energy.check_alike(example.problem, examples[0].problem)
             space = energy.weight_space([example.problem for example in examples])
 
             def learner(examples: Sequence[Example], C: float) -> CuttingPlanes:

@@ -61,7 +61,9 @@ class Outcome:
             "static_error": static.error_by_stroke.tolist(),
             "dynamic_error": dynamic.error_by_stroke.tolist(),
             "difference_standard_error": difference.standard_error.tolist(),
-            "weights": dict(zip(self.svm.feature_names_, self.svm.coef_path_.T.tolist(), strict=True)),
+            "weights": dict(
+                zip(self.svm.feature_names_, self.svm.coef_path_.T.tolist(), strict=True)
+            ),
             "largest_gap": float(self.svm.gap_path_.max()),
             "caveat": CAVEAT,
         }
@@ -94,7 +96,9 @@ def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = Non
     train, test = slice(settings.n_train), slice(settings.n_train, None)
     play: dict[str, Any] = {"robot": settings.robot, "n_strokes": settings.n_strokes}
     energy = GridEnergy(settings.features, connectivity=4)
-    svm = DynamicSVM(energy, settings.C, history="last", random_state=train_seed, n_jobs=n_jobs, **play)
+    svm = DynamicSVM(
+        energy, settings.C, history="last", random_state=train_seed, n_jobs=n_jobs, **play
+    )
     dynamic = svm.fit(images[train], masks[train]).as_system()
     systems = {"static": replace(dynamic, weights=svm.coef_path_[0]), "dynamic": dynamic}
     scores = evaluate(systems, images[test], masks[test], random_state=test_seed, **play)

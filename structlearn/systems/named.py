@@ -36,7 +36,9 @@ def load_system(
             check_choice(f"a parameter of {source!r}", name, allowed)
         return SYSTEMS[source](**params)
     if not Path(source).exists():
-        raise InputError(f"{source}: is neither a model file nor one of the systems {list(SYSTEMS)}")
+        raise InputError(
+            f"{source}: is neither a model file nor one of the systems {list(SYSTEMS)}"
+        )
     if params:
         raise InputError(f"{source}: a model file takes no parameters, got {sorted(params)}")
     from structlearn.storage import read_model
