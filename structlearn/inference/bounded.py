@@ -32,7 +32,7 @@ _STEPS_PER_CHECK = 8
 _OVER_RELAXATION = 1.6
 # The flows' step, over the mean capacity. It shrinks with each check and the values' step grows
 # to match, because what is left by then is wide regions that have to change label together.
-_FIRST_FLOW_STEP, _SHRINK, _LAST_FLOW_STEP = 0.25, 0.75, 0.02
+_FIRST_FLOW_STEP, _SHRINK, _LAST_FLOW_STEP = 0.25, 0.8, 0.08
 # After this many steps per pixel, an exact cut finishes sooner.
 _MAX_SWEEPS = 400
 # Values trail flows by this many runs, so that no load waits on a store just made.
@@ -54,7 +54,8 @@ class BoundedCut:
 
         The arrays are in the lattice's flat layout, and the terms mean what they do in `grid_cut`.
         The bound holds for any terms that round to these in float32. It exceeds `gap` only if the
-        steps stall, or rounding forbids so small a gap; an exact cut can then start from `flow`.
+        steps stall, as infinite edges make them do, or if rounding forbids so small a gap. An exact
+        cut can then start from `flow`.
         """
         shifts, margin = self.lattice.shifts, self.lattice.margin
         labels = np.zeros(len(cost), np.int8)

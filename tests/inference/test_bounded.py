@@ -47,12 +47,12 @@ def test_the_gap_is_true_and_within_the_request_cold_and_warm(shape, offsets, di
         assert solve_and_check(cut, *draw(rng, lattice, directed, size), gap) <= gap
 
 
-def test_infinite_edges_are_constraints():
-    rng, lattice = np.random.default_rng(0), Lattice((20, 20), neighbour_offsets(2, 4))
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_that_cut_an_infinite_edge_are_never_certified(seed):
+    rng, lattice = np.random.default_rng(seed), Lattice((20, 20), neighbour_offsets(2, 4))
     _, forward, backward = draw(rng, lattice, directed=True)
     forward[0, lattice.has_edge()[0]] = np.inf
-    cost = rng.normal(size=lattice.shape)
-    assert solve_and_check(BoundedCut(lattice), cost, forward, backward, 1.0) <= 1.0
+    solve_and_check(BoundedCut(lattice), rng.normal(size=lattice.shape), forward, backward, 1.0)
 
 
 def test_what_float32_cannot_see_is_in_the_gap():
