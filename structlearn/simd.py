@@ -18,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 _CACHE_LINE = 64
+_AHEAD = 4096  # bytes; a page, where the hardware's own prefetcher stops
 
 Lowered = tuple[Any, Callable[..., Any]]
 
@@ -99,6 +100,21 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Lowered:
         builder.store(vector, _address(context, builder, args[0], args[1], signature), align=1)
 
     return types.none(array, index, value), lower
+
+
+@intrinsic
+def stream(_: Any, array: Any, index: Any) -> Lowered:
+    """`load`, for an array that is read in order from main memory: it also fetches what follows."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, number = _address(context, builder, args[0], args[1], signature), ir.IntType(32)
+        ahead = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [number(_AHEAD)])
+        kind = ir.FunctionType(ir.VoidType(), [ahead.type, number, number, number])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [ahead, number(0), number(3), number(1)])  # read, keep, data
+        return builder.load(address, align=1)
+
+    return Vector(array.dtype)(array, index), lower
 
 
 def _converter(dtype: Any) -> Any:

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from structlearn.energies.stored import estimate_gram
 from structlearn.energies.grid_problem import GridProblem
 from structlearn.energies.intensity import Intensity, as_image, channel_count, fitted_intensity
 from structlearn.energies.loss import HammingLoss
 from structlearn.energies.protocol import Energy, WeightSpace
+from structlearn.energies.stored import estimate_gram
 from structlearn.errors import InputError, check_choice
 from structlearn.features import Feature
 from structlearn.inference.lattice import Lattice, neighbour_offsets

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.energies import tiles
 from structlearn.energies.columns import Columns, evaluate_columns
 from structlearn.energies.loss import Loss
 from structlearn.energies.protocol import Problem, Violation
 from structlearn.energies.stored import StoredFeatures
-from structlearn.energies.tiles import Cells, loss_of
+from structlearn.energies.tiles import Cells
 from structlearn.errors import InputError
 from structlearn.features.base import Feature, Image
 from structlearn.features.state import State
@@ -85,21 +86,24 @@ class GridProblem(Problem):
         found = np.inf
         if gap > 0:
             terms, cost, capacities = _scratch(lattice)
-            self.stored.weigh(w, object_loss, self._clamps(), terms)
+            self._weigh(w, object_loss, terms)
             cells, found = self._bounded.solve(cost, capacities, capacities, gap)
         if not found <= gap:
             graph = self._graph(w, object_loss)
             cells, found = lattice.pad(graph.solve(), np.int8), 0.0
             self._bounded.restart(cells, graph.flow)
-        return Violation(cells, self._track(cells), loss_of(cells, object_loss), found)
+        return Violation(cells, self._track(cells), tiles.loss_of(cells, object_loss), found)
 
     def repair(
-        self, labellings: Sequence[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
+        self, labellings: NDArray[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
     ) -> None:
+        if not len(labellings):
+            return
+        rows = np.concatenate(list(labellings)).reshape(len(labellings), -1)
         clamps, object_loss = self._clamps(), self._object_loss(loss)
-        for row, cells in enumerate(labellings):
-            self.stored.relabel(cells, clamps, features[row])
-            losses[row] = loss_of(cells, object_loss)
+        tiles.repair(self.stored.layout, rows, clamps, object_loss, features, losses)
+        for row in range(len(rows)):
+            labellings[row] = cells = rows[row]
             if stale:
                 features[row] = self._track(cells)
 
@@ -120,7 +124,7 @@ class GridProblem(Problem):
         if self._tracked is None:
             self._tracked = np.zeros_like(cells), np.zeros(len(self.stored.names))
         last_cells, joint_feature = self._tracked
-        self.stored.relabel(last_cells, cells, joint_feature)
+        tiles.relabel(self.stored.layout, last_cells, cells, joint_feature)
         return joint_feature.copy()
 
     def _clamps(self) -> Cells:
@@ -138,10 +142,13 @@ class GridProblem(Problem):
         self._signed_loss = loss, self.lattice.pad(signed, np.float32)
         return self._signed_loss[1]
 
+    def _weigh(self, w: Floats, object_loss: Singles, terms: NDArray[Any]) -> None:
+        tiles.weigh(self.stored.blocks, self.stored.order, w, object_loss, self._clamps(), terms)
+
     def _graph(self, w: Floats, object_loss: Singles) -> GridGraph:
         lattice = self.lattice
         terms = np.empty((1 + len(lattice.offsets), lattice.length))
-        self.stored.weigh(w, object_loss, self._clamps(), terms)
+        self._weigh(w, object_loss, terms)
         flow = None if self._bounded is None else lattice.by_offset(self._bounded.flow)
         return GridGraph(lattice.view(terms[0]), lattice.by_offset(terms[1:]), flow)
 

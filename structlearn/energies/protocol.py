@@ -91,7 +91,7 @@ class Problem(ABC):
         return Violation(np.array(labels), features, value, w @ features - value - bound)
 
     def repair(
-        self, labellings: Sequence[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
+        self, labellings: NDArray[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
     ) -> None:
         """Make stored labellings obey the clamps, and mend their features and losses, in place."""
         for row, labels in enumerate(labellings):

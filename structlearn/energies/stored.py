@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from structlearn.energies import tiles
 from structlearn.energies.columns import Columns
@@ -26,7 +25,6 @@ class StoredFeatures:
         stateful: tuple[Columns, Columns],
     ) -> None:
         self._columns = fixed[0], stateful[0], fixed[1], stateful[1]
-        self._lattice = lattice
         self.blocks = fixed[0].tiles, stateful[0].tiles, fixed[1].tiles, stateful[1].tiles
         self.names: list[str] = []
         unread = [iter(columns.names) for columns in self._columns]
@@ -38,15 +36,7 @@ class StoredFeatures:
             block_of_weight += [block] * len(names)
         self.order = np.argsort(block_of_weight, kind="stable")
         self.is_edge = np.array(block_of_weight) >= 2
-
-    def weigh(
-        self, w: Floats, object_loss: NDArray[np.float32], clamps: tiles.Cells, terms: NDArray
-    ) -> None:
-        tiles.weigh(self.blocks, self.order, w, object_loss, clamps, terms)
-
-    def relabel(self, cells: tiles.Cells, wanted: tiles.Cells, joint_feature: Floats) -> None:
-        shifts, margin = self._lattice.shifts, self._lattice.margin
-        tiles.relabel(self.blocks, self.order, shifts, margin, cells, wanted, joint_feature)
+        self.layout = self.blocks, self.order, lattice.shifts, lattice.margin
 
     def check_columns(self, other: "StoredFeatures", which: str) -> None:
         if self.names != other.names:

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from structlearn.jit import inlined, kernel
 from structlearn.labels import Floats
-from structlearn.simd import LANES, any_of, doubles, load, store, total, where
+from structlearn.simd import LANES, any_of, doubles, load, store, stream, total, where
 
 Tiles = NDArray[np.float32]
 Cells = NDArray[np.int8]
 # Fixed and stateful pixel features, then fixed and stateful edge features.
 Blocks = tuple[Tiles, Tiles, Tiles, Tiles]
+# The blocks, the weight of each of their columns, and the lattice's shifts and margin.
+Layout = tuple[Blocks, NDArray[np.intp], tuple[int, ...], int]
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -81,27 +83,20 @@ def weigh(
 def _dot(fixed: Tiles, stateful: Tiles, row: int, run: int, weights: Floats, first: int) -> Any:
     result = doubles(0)
     for j in range(fixed.shape[2]):
-        result += doubles(load(fixed, (row, run, j, 0))) * weights[np.uintp(first + j)]
+        result += doubles(stream(fixed, (row, run, j, 0))) * weights[np.uintp(first + j)]
     first += fixed.shape[2]
     for j in range(stateful.shape[2]):
-        result += doubles(load(stateful, (row, run, j, 0))) * weights[np.uintp(first + j)]
+        result += doubles(stream(stateful, (row, run, j, 0))) * weights[np.uintp(first + j)]
     return result
 
 
 @kernel
-def relabel(
-    blocks: Blocks,
-    order: NDArray[np.intp],
-    shifts: tuple[int, ...],
-    margin: int,
-    labels: Cells,
-    wanted: Cells,
-    features: Floats,
-) -> None:
+def relabel(layout: Layout, labels: Cells, wanted: Cells, features: Floats) -> None:
     """Give `labels` the values of `wanted` that are not -1, and move their joint feature along.
 
     Only the features of runs with a flipped pixel or edge are read.
     """
+    blocks, order, shifts, margin = layout
     start, stop = len(labels), 0
     for p in range(margin, len(labels) - margin, LANES):
         old, new = _old_and_new(labels, wanted, p)
@@ -146,6 +141,21 @@ def _add(
     for j in range(stateful.shape[2]):
         term = change * load(stateful, (row, run, j, 0))
         store(sums, (first + j, 0), load(sums, (first + j, 0)) + term)
+
+
+@kernel
+def repair(
+    layout: Layout,
+    labellings: Cells,
+    clamps: Cells,
+    object_loss: NDArray[np.float32],
+    features: Floats,
+    losses: Floats,
+) -> None:
+    """Make each row of `labellings` obey the clamps, and mend its joint feature and loss."""
+    for row in range(len(labellings)):
+        relabel(layout, labellings[row], clamps, features[row])
+        losses[row] = loss_of(labellings[row], object_loss)
 
 
 @kernel

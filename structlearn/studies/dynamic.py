@@ -79,7 +79,7 @@ class Outcome:
         return figure
 
 
-def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = None) -> Outcome:  # noqa: B008
+def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = None) -> Outcome:
     """Train with the robot, and test the first round's weights against the last round's."""
     data_seed, train_seed, test_seed = np.random.default_rng(seed).spawn(3)
     colours, masks = make_gp_images(
