@@ -51,7 +51,7 @@ def all_labellings(shape, strokes=None, n_labels=2):
 
 
 def joint_features(image, labellings, connectivity=4, extra=None):
-    """The definition of the energy for FEATURES, pixel by pixel. `extra` is a last pixel feature."""
+    """The energy's definition for FEATURES, pixel by pixel. `extra` is a last pixel feature."""
     labellings = np.asarray(labellings, int)
     height, width = image.shape[:2]
     result = np.zeros((len(labellings), 4))

@@ -59,8 +59,8 @@ def train(
     energy = GridEnergy(kept, connectivity, HammingLoss(**_LOSSES[loss]), scale="rms")
     svm = StructuredSVM(energy, **common)
     if robot is not None:
-        play = {"n_strokes": n_strokes, "brush_radius": brush_radius, "history": history}
-        svm = DynamicSVM(energy, robot=robot, random_state=seed, **common | play)
+        common |= {"n_strokes": n_strokes, "brush_radius": brush_radius, "history": history}
+        svm = DynamicSVM(energy, robot=robot, random_state=seed, **common)
 
     pictures = [
         path for folder in (images, masks, strokes) if folder for path in list_pictures(folder)

@@ -46,12 +46,12 @@ def list_pictures(folder: Folder) -> list[Path]:
     visible = (path for path in folder.iterdir() if not path.name.startswith("."))
     paths = [path for path in visible if path.suffix.lower() in SUFFIXES and not path.is_dir()]
     if not paths:
-        raise InputError(f"{folder}: holds no pictures ({', '.join(sorted(SUFFIXES))})")
+        raise InputError(f"{folder}: holds no pictures ({', '.join(SUFFIXES)})")
     return sorted(paths, key=lambda path: path.name)
 
 
 def pair_up(images: Sequence[Path], folder: Folder, kind: str) -> list[Path]:
-    """Return each image's "mask" or "strokes": the file of its stem, perhaps with a usual ending."""
+    """Return each image's "mask" or "strokes": the file of its stem, bare or with an ending."""
     by_stem = defaultdict(list)
     for path in list_pictures(folder):
         by_stem[path.stem].append(path)

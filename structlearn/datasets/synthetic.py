@@ -19,8 +19,8 @@ def make_gp_images(
     """Return `n` square RGB images in [0, 1], and their masks.
 
     The object's and the background's hue, saturation and value are independent Gaussian processes
-    of length `colour_length`. They are blended by `alpha = sigmoid(sharpness * g)`, with g a process
-    of length `alpha_length`, and squashed by a sigmoid. The object is where alpha is above a half.
+    of length `colour_length`. They are blended by `alpha = sigmoid(sharpness * g)`, with g a
+    process of length `alpha_length`, and squashed by a sigmoid. The object is where g is positive.
     """
     from matplotlib.colors import hsv_to_rgb
     from scipy.special import expit

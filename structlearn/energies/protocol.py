@@ -88,7 +88,7 @@ class Problem(ABC):
         """Answer the learner's question. Only `repair` ever reads the labelling."""
         labels, bound = self.minimise(w, loss, gap)
         features, value = np.asarray(self.joint_feature(labels), np.float64), loss(labels)
-        return Violation(np.array(labels), features, value, w @ features - value - bound)
+        return Violation(np.array(labels), features, value, float(w @ features) - value - bound)
 
     def repair(
         self, labellings: NDArray[Any], features: Floats, losses: Floats, loss: Loss, stale: bool

@@ -14,7 +14,13 @@ from structlearn.features.filters import bias, filter_bank
 _EDGES = (ising, contrast.using(rates=(1, 4), scales=(0, 1.5)))
 
 FEATURE_SETS: dict[str, tuple[Feature, ...]] = {
-    "interactive": (colour_mixtures, stroke_distance, bias, filter_bank, *_EDGES),
+    "interactive": (
+        colour_mixtures,
+        stroke_distance,
+        bias,
+        filter_bank.using(scales=(2, 8)),
+        *_EDGES,
+    ),
     "automatic": (bias, filter_bank, *_EDGES),
     "grabcut": (colour_mixtures, ising, contrast),
 }

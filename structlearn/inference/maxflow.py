@@ -249,7 +249,7 @@ def _relabel(net: Network, stale: Nodes, n_stale: Index, budget: int, ring: Node
         while net.supply[p] < 0:
             best, least = NO_ARC, UNREACHED
             for arc in range(len(net.step)):
-                level = net.depth[_across(net, p, arc)]
+                level: Any = net.depth[_across(net, p, arc)]
                 if level < least and _room_in(net, p, arc) > 0:
                     best, least = arc, level
             if best == NO_ARC:
@@ -313,16 +313,16 @@ def _draw(net: Network, p: Index, arc: int, wanted: float) -> bool:
     net.supply[q] -= amount
     _note_write(net, p)
     _note_write(net, q)
-    return (before >= 0) & (before <= amount)
+    return bool((before >= 0) & (before <= amount))
 
 
 @inlined
-def _across(net: Network, p: Index, arc: int) -> Index:
+def _across(net: Network, p: Index, arc: int | np.int64) -> Index:
     return np.uint32(p + net.step[arc])
 
 
 @inlined
-def _outflow(net: Network, p: Index, arc: int) -> float:
+def _outflow(net: Network, p: Index, arc: int | np.int64) -> float:
     flow = net.numbers[p + net.flow_at[arc]]
     return -flow if arc & 1 else flow
 
@@ -333,7 +333,7 @@ def _room_out(net: Network, p: Index, arc: int) -> float:
 
 
 @inlined
-def _room_in(net: Network, p: Index, arc: int) -> float:
+def _room_in(net: Network, p: Index, arc: int | np.int64) -> float:
     return net.numbers[p + net.weight_in_at[arc]] + _outflow(net, p, arc)
 
 

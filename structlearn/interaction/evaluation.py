@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
-    """Percentages by image and by number of robot strokes, from 0. Unlabelled pixels are left out."""
+    """Percentages by image and by number of robot strokes, from 0, over the labelled pixels."""
 
     error: Floats
     iou: Floats
@@ -84,7 +84,7 @@ def error_and_iou(labels: Labels, truth: Labels) -> tuple[float, float]:
     wrong = np.count_nonzero((labels != truth) & labelled)
     found = np.count_nonzero((labels == truth) & (truth > 0))
     iou = 100 * found / (found + wrong) if found + wrong else 100.0
-    return 100 * wrong / max(np.count_nonzero(labelled), 1), iou
+    return 100 * wrong / (np.count_nonzero(labelled) or 1), iou
 
 
 def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate:

@@ -44,7 +44,7 @@ class CenterRobot:
         return None if centre is None else dab(truth, centre, self.radius)
 
 
-ROBOTS = {"random": RandomRobot, "center": CenterRobot}
+ROBOTS: dict[str, Callable[[int], Robot]] = {"random": RandomRobot, "center": CenterRobot}
 
 
 def get_robot(robot: str | Robot, radius: int = 4) -> Robot:

@@ -11,7 +11,7 @@ from structlearn.errors import InputError
 
 Path = str | PathLike[str]
 
-SUFFIXES = frozenset([".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"])
+SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
 
 def open_picture(path: Path) -> Image.Image:

@@ -1,4 +1,4 @@
-"""A running estimate of the risk's curvature, which tells the learner how far to trust its planes."""
+"""A running estimate of the risk's curvature, which says how far to trust the planes."""
 
 import numpy as np
 

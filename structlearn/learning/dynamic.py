@@ -18,7 +18,7 @@ from structlearn.learning.cutting_planes import CuttingPlanes, Pass
 from structlearn.learning.examples import Example
 from structlearn.learning.svm import StructuredSVM
 
-_REDUCTIONS = {"max": np.max, "mean": np.mean}
+_REDUCTIONS: dict[str, Callable[..., Floats]] = {"max": np.max, "mean": np.mean}
 
 
 class DynamicSVM(StructuredSVM):

@@ -79,7 +79,7 @@ def solve(
             step = 0.99 / reach
             if is_predictor:
                 left = gap * (1 - step) + step**2 * (d_room @ d_price)
-                target = max((left / gap) ** 3 * gap, 0.3 * accuracy) / len(room)
+                target = np.maximum((left / gap) ** 3 * gap, 0.3 * accuracy) / len(room)
                 for i in range(len(room)):
                     wanted[i] += (target - step * d_room[i] * d_price[i]) / room[i]
         if not np.isfinite(d_room @ d_price):
@@ -103,7 +103,7 @@ def _starting_point(
     start: Floats,
     excess: float,
 ) -> tuple[Floats, Floats, Floats]:
-    """Step inside from `start`, until every room times its price is about its part of the excess."""
+    """Step inside from `start`, until each room times its price is its part of the excess."""
     m, n = len(b), len(costs)
     room = np.empty(m + n + len(bounded))
     price, product, w = np.empty_like(room), excess / len(room), start.copy()

@@ -16,7 +16,7 @@ Probe = list[tuple[float, float, float]]
 
 
 def probe(feature: Feature, ndim: int, channels: int | None) -> Probe | None:
-    """Return each column's root mean square and two weighted means, or None if the feature fails."""
+    """Return each column's root mean square and two means, or None if the feature fails."""
     shape = (32, 40) if ndim == 2 else (10,) * ndim
     image = _pattern((*shape, channels) if channels else shape, 1)
     arguments: list[object] = [image]

@@ -49,7 +49,7 @@ class Outcome:
     seed: int
     svm: DynamicSVM
     scores: dict[str, Scores]
-    test_images: list[Image]
+    test_images: Sequence[Image]
     test_masks: list[Any]
 
     def results(self) -> dict[str, Any]:

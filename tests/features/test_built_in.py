@@ -97,8 +97,15 @@ def test_stroke_distance_matches_dijkstra(share, tolerance):
 
 @pytest.mark.parametrize(
     "image",
-    [np.zeros((5, 6)), np.ones((1, 1, 3)), IMAGE[:1, :9], IMAGE[:7, :1, :1], RNG.random((4, 4, 40)), 1e6 * IMAGE[:5, :5]],
-)  # fmt: skip
+    [
+        np.zeros((5, 6)),
+        np.ones((1, 1, 3)),
+        IMAGE[:1, :9],
+        IMAGE[:7, :1, :1],
+        RNG.random((4, 4, 40)),
+        1e6 * IMAGE[:5, :5],
+    ],
+)
 @pytest.mark.parametrize("marks", ["none", "object", "one of each", "all"])
 def test_degenerate_input_gives_a_mask_that_obeys_the_strokes(image, marks):
     strokes = np.full(image.shape[:2], -1)

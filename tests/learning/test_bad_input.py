@@ -30,19 +30,31 @@ def fit(request):
 @pytest.mark.parametrize(
     ("feature", "message"),
     [
-        (only_in_example_1(-0.5), r"1: feature 'smooth\[1\]' is negative \(-0.5\) on the edge from \(0, 2\) to \(0, 3\)"),
+        (
+            only_in_example_1(-0.5),
+            r"1: feature 'smooth\[1\]' is negative \(-0.5\) on the edge from \(0, 2\) to \(0, 3\)",
+        ),
         (only_in_example_1(np.nan), r"1: feature 'smooth\[1\]' is NaN on the edge"),
         (only_in_example_1(np.inf), r"1: feature 'smooth\[1\]' is inf"),
         (only_in_example_1(1e300), r"1: feature 'smooth\[1\]' is 1e\+300 .* float32"),
         (unary(lambda x: x[..., 0] * np.nan, name="f"), r"0: feature 'f' is NaN at pixel \(0, 0\)"),
-        (unary(lambda x: x[..., 0].T, name="f"), r"1: feature 'f' returned shape \(4, 2\), expected \(2, 4\)"),
+        (
+            unary(lambda x: x[..., 0].T, name="f"),
+            r"1: feature 'f' returned shape \(4, 2\), expected \(2, 4\)",
+        ),
         (unary(lambda x: x.ravel(), name="f"), r"0: feature 'f' returned shape \(18,\)"),
-        (pairwise(lambda x, p, q: x, name="f"), r"0: feature 'f' returned shape .* expected \(12,\)"),
+        (
+            pairwise(lambda x, p, q: x, name="f"),
+            r"0: feature 'f' returned shape .* expected \(12,\)",
+        ),
         (unary(lambda x: None, name="f"), "0: feature 'f' must return real numbers, got None"),
         (unary(lambda x: x[..., 5], name="f"), "0: feature 'f' raised IndexError"),
-        (unary(lambda x: np.ones((*x.shape[:2], len(x))), name="f"), r"1: feature 'f\[2\]' is not among the columns of every"),
+        (
+            unary(lambda x: np.ones((*x.shape[:2], len(x))), name="f"),
+            r"1: feature 'f\[2\]' is not among the columns of every",
+        ),
     ],
-)  # fmt: skip
+)
 def test_bad_features(fit, feature, message):
     with pytest.raises(InputError, match=f"^example {message}"):
         fit([bias, feature])

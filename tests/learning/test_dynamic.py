@@ -111,7 +111,7 @@ def test_a_robot_that_marks_everything_or_errs():
     lies = [liar(None, mask.astype(int), None) for mask in masks]
     cold = StructuredSVM(ENERGY, tol=1e-5).fit(images, masks, lies)
     assert svm.objective_ == pytest.approx(cold.objective_, rel=2e-5)
-    with pytest.raises(InputError, match="example 0: after the robot's stroke: .* got bool"):
+    with pytest.raises(InputError, match=r"example 0: after the robot's stroke: .* got bool"):
         DynamicSVM(ENERGY, robot=lambda s, truth, rng: truth > 0).fit(images, masks)
 
 

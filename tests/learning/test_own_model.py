@@ -113,7 +113,7 @@ def test_a_loose_bound_is_not_taken_for_a_tight_one():
 
 
 def test_mistakes_in_a_model_are_named(tmp_path):
-    with pytest.raises(InputError, match="example 0: .* not a number"):
+    with pytest.raises(InputError, match=r"example 0: .* not a number"):
         StructuredSVM(with_bound(lambda bound: np.nan)).fit(*make_words(0))
     with pytest.raises(InputError, match="pickle a Chain"):
         StructuredSVM(Chain()).fit(*make_words(0)).save(tmp_path / "chain.json")
