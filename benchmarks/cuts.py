@@ -1,12 +1,9 @@
 """Time `grid_cut` and `GridGraph` beside PyMaxflow on one core, and compare their peak memory.
 
-    python benchmarks/cuts.py [FOLDER_OF_PHOTOS] [--seed N]
-
 Times run from arrays to mask. PyMaxflow is given the quicker of ready-made edge lists and
 `add_grid_edges`, and after a stroke it reuses its flow and trees too.
 """
 
-import argparse
 import itertools
 import multiprocessing
 import pickle
@@ -25,6 +22,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
+from benchmarks.measure import best_time, megabytes
 from structlearn.inference import GridGraph, grid_cut
 from structlearn.inference.lattice import Lattice, Offset, neighbour_offsets
 
@@ -127,16 +125,6 @@ def check_energies(ours: Array, theirs: Array, cost: Array, edges: Edges) -> Non
         raise SystemExit(f"the energies differ: ours {energies[0]}, PyMaxflow's {energies[1]}")
 
 
-def best_time(cut: Callable[[], Array]) -> tuple[float, Array]:
-    """Return the least time of as many runs as fit in a third of a second, and the mask."""
-    times: list[float] = []
-    while sum(times) < 0.3 and len(times) < 50:
-        start = time.perf_counter()
-        mask = cut()
-        times.append(time.perf_counter() - start)
-    return min(times), mask
-
-
 def time_cold(cost: Array, weights: Weights, edges: Edges) -> tuple[float, float]:
     ours, mask = best_time(partial(grid_cut, cost, weights))
     runs = [best_time(partial(peer_cut, cost, given)) for given in (weights, edges)]
@@ -171,11 +159,6 @@ def time_strokes(cost: Array, weights: Weights, edges: Edges, seed: int) -> tupl
 
 def added_memory(cut: Callable[[Array, Weights], Array], problem_file: Path) -> float:
     """Return the megabytes by which a cut raises the peak of a process that holds its inputs."""
-
-    def megabytes(field: str) -> float:
-        status = Path("/proc/self/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0]) / 1024
-
     cut(np.ones((2, 2)), {(0, 1): np.ones((2, 2))})  # loads the compiled code
     with problem_file.open("rb") as file:
         cost, weights = pickle.load(file)
@@ -202,7 +185,7 @@ def run(photos: Path | None, seed: int) -> None:
     case = f"{'image':10}{'shape':>12}{'neighbours':>11}{'smoothing':>10}"
     columns = f"{'ours':>10}{'PyMaxflow':>11}{'ratio':>8}"
     strokes = [f"\nAfter a stroke, ms\n{case}{columns}{'to a cold PyMaxflow':>21}"]
-    memories, ratios = [f"\nPeak memory beyond the inputs, MB (Linux only)\n{case}{columns}"], []
+    memories, ratios = [f"\nPeak memory beyond the inputs, MB\n{case}{columns}"], []
 
     def row(name: str, ours: float, theirs: float) -> str:
         return f"{name}{ours:10.2f}{theirs:11.2f}{theirs / ours:8.1f}"
@@ -215,14 +198,7 @@ def run(photos: Path | None, seed: int) -> None:
         if cost.shape == IMAGE_SHAPES[2]:
             ours, theirs = time_strokes(cost, weights, edges, seed)
             strokes.append(f"{row(name, 1e3 * ours, 1e3 * theirs)}{cold / ours:21.0f}")
-        if cost.size > 10**6 and Path("/proc/self/status").exists():
+        if cost.size > 10**6:
             memories.append(row(name, *peak_memories(cost, weights)))
     print(f"Geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}")
     print(*strokes, *memories, sep="\n")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("photos", type=Path, nargs="?", help="a folder of photos")
-    parser.add_argument("--seed", type=int, default=0)
-    run(**vars(parser.parse_args()))

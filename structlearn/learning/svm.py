@@ -29,6 +29,11 @@ from structlearn.threads import threads
 
 Strokes = Sequence[ArrayLike | None] | None
 
+_NO_STROKES = (
+    "fit was given strokes but score was not. scikit-learn's searches pass them on only under"
+    " sklearn.set_config(enable_metadata_routing=True); pass [None] * len(X) to mean no strokes"
+)
+
 
 class StructuredSVM(BaseEstimator):
     """Minimises `|w|^2 / 2 + C * mean(slack)` by cutting planes, to a certified relative gap.
@@ -105,6 +110,7 @@ class StructuredSVM(BaseEstimator):
                 self.C_, self.cv_losses_ = cross_validate_C(examples, space, held_out_loss)
             fitted = learner(examples, float(self.C_))
             self._record(fitted, self._train(fitted, self.tol))
+        self._had_strokes = strokes is not None
         return self
 
     def as_system(self) -> System:
@@ -126,6 +132,8 @@ class StructuredSVM(BaseEstimator):
     def score(self, X: Sequence[Any], y: Sequence[ArrayLike], strokes: Strokes = None) -> float:
         """Return the share of right labels, among all that are labelled."""
         system, cases = self.as_system(), as_cases(X, y, strokes)
+        if strokes is None and getattr(self, "_had_strokes", False):
+            warnings.warn(_NO_STROKES, stacklevel=2)
 
         def count(job: tuple[Case, np.random.SeedSequence]) -> tuple[float, int]:
             case, seed = job

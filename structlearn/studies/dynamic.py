@@ -82,17 +82,7 @@ class Outcome:
 def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = None) -> Outcome:
     """Train with the robot, and test the first round's weights against the last round's."""
     data_seed, train_seed, test_seed = np.random.default_rng(seed).spawn(3)
-    colours, masks = make_gp_images(
-        settings.n_train + settings.n_test,
-        settings.size,
-        data_seed,
-        alpha_length=settings.alpha_length,
-        sharpness=settings.sharpness,
-    )
-    images = [
-        np.dstack([image, colour_log_ratio(image, mask.astype(np.int8))])
-        for image, mask in zip(colours, masks, strict=True)
-    ]
+    images, masks = make_examples(settings, data_seed)
     train, test = slice(settings.n_train), slice(settings.n_train, None)
     play: dict[str, Any] = {"robot": settings.robot, "n_strokes": settings.n_strokes}
     energy = GridEnergy(settings.features, connectivity=4)
@@ -102,4 +92,21 @@ def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = Non
     dynamic = svm.fit(images[train], masks[train]).as_system()
     systems = {"static": replace(dynamic, weights=svm.coef_path_[0]), "dynamic": dynamic}
     scores = evaluate(systems, images[test], masks[test], random_state=test_seed, **play)
-    return Outcome(seed, svm, scores, colours[test], masks[test])
+    return Outcome(seed, svm, scores, [image[..., :3] for image in images[test]], masks[test])
+
+
+def make_examples(
+    settings: Settings, seed: int | np.random.Generator
+) -> tuple[list[Image], list[Any]]:
+    """Return the training and then the test images, with the log ratio as a channel, and masks."""
+    colours, masks = make_gp_images(
+        settings.n_train + settings.n_test,
+        settings.size,
+        seed,
+        alpha_length=settings.alpha_length,
+        sharpness=settings.sharpness,
+    )
+    return [
+        np.dstack([image, colour_log_ratio(image, mask.astype(np.int8))])
+        for image, mask in zip(colours, masks, strict=True)
+    ], masks

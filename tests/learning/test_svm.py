@@ -228,6 +228,8 @@ def test_scikit_learn_habits():
     with sklearn.config_context(enable_metadata_routing=True):
         search = GridSearchCV(svm, {"C": [1, 10]}, cv=2).fit(images, masks, strokes=everything)
     assert search.best_score_ == 1
+    with pytest.warns(UserWarning, match="enable_metadata_routing"):
+        GridSearchCV(svm, {"C": [1]}, cv=2).fit(images, masks, strokes=everything)
 
 
 @pytest.mark.parametrize(

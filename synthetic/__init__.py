@@ -1,0 +1,1 @@
+"""Experiments on generated images. See README.md in this folder."""

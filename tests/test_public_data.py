@@ -1,0 +1,36 @@
+"""The learned energies beat their baselines on real images that they have not seen."""
+
+import pytest
+
+from structlearn import GridEnergy, StructuredSVM, evaluate, load_system
+from structlearn.datasets import load_folders
+from structlearn.features import FEATURE_SETS
+
+pytestmark = pytest.mark.data
+
+
+def learned(features, C, *examples):
+    """Return the systems with and without edge terms."""
+    systems = {}
+    for name, kinds in {"edges": ("unary", "pairwise"), "pixels": ("unary",)}.items():
+        kept = [feature for feature in FEATURE_SETS[features] if feature.kind in kinds]
+        svm = StructuredSVM(GridEnergy(kept, 8, scale="rms"), C, n_jobs=-1).fit(*examples)
+        assert svm.certified_
+        systems[name] = svm.as_system()
+    return systems
+
+
+def test_iseg(data):
+    folders = (data / "iseg" / name for name in ("images", "images-gt", "images-labels"))
+    columns = load_folders(*folders)[:3]
+    systems = learned("interactive", 0.01, *(column[1::3][:20] for column in columns))
+    test = (column[2::3] for column in columns)
+    scores = evaluate(systems | {"bj": load_system("bj")}, *test, n_strokes=0, n_jobs=-1)
+    assert scores["edges"].iou.mean() > scores["pixels"].iou.mean() > scores["bj"].iou.mean()
+
+
+def test_isbi2012(data):
+    slices = load_folders(data / "isbi2012/images", data / "isbi2012/masks")
+    systems = learned("automatic", 0.1, slices.images[:4], slices.masks[:4])
+    scores = evaluate(systems, slices.images[4:10], slices.masks[4:10], n_strokes=0, n_jobs=-1)
+    assert scores["edges"].error.mean() < scores["pixels"].error.mean() < 20
