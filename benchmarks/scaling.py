@@ -1,13 +1,15 @@
 """How memory and the time per pass grow with ten times the images, and ten times the pixels."""
 
 import multiprocessing
-import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from unittest import mock
 
-from benchmarks.measure import megabytes
+from benchmarks.measure import best_time, megabytes
 from structlearn import GridEnergy, StructuredSVM
 from structlearn.datasets import make_gp_images
 from structlearn.features import bias, contrast, filter_bank, ising
+from structlearn.learning.cutting_planes import CuttingPlanes, Pass
 
 SIZES = [(10, 160), (100, 160), (10, 506)]
 
@@ -19,9 +21,18 @@ def measure(n_images: int, size: int, seed: int) -> tuple[float, float]:
         image[mask, 0] += 0.3
     svm = StructuredSVM(GridEnergy([bias, filter_bank, ising, contrast], 8, scale="rms"), C=1)
     svm.fit([images[0][:20, :20]], [masks[0][:20, :20]])  # loads the kernels
-    before, start = megabytes("VmRSS"), time.perf_counter()
-    svm.fit(images, masks)
-    return megabytes("VmHWM") - before, 1e3 * (time.perf_counter() - start) / svm.n_iter_
+    before, solve, times = megabytes("VmRSS"), CuttingPlanes.solve, []
+
+    def timed_solve(learner: CuttingPlanes, tol: float) -> Pass:
+        seconds, bounds = best_time(partial(solve, learner, tol), seconds=0)
+        times.append(seconds / len(learner.passes))
+        return bounds
+
+    with mock.patch.object(CuttingPlanes, "solve", timed_solve):
+        svm.fit(images, masks)
+        memory = megabytes("VmHWM") - before
+        svm.fit(images, masks).fit(images, masks)
+    return memory, 1e3 * min(times)
 
 
 def run(seed: int) -> None:

@@ -15,8 +15,8 @@ from structlearn.inference.lattice import Index, Lattice
 from structlearn.labels import Floats
 from structlearn.simd import LANES, aligned_zeros
 
-# Below this many pixels, building the edges' indices takes as long as the features do.
-_SMALL = 2**16
+# Below this many pixels, describing the sites takes as long as the features do.
+_SMALL = 2**14
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
 
 from structlearn.energies.grid_problem import GridProblem
-from structlearn.energies.intensity import Intensity, as_image, channel_count, fitted_intensity
+from structlearn.energies.intensity import (
+    Intensity,
+    as_floats,
+    channel_count,
+    checked_image,
+    fitted_intensity,
+)
 from structlearn.energies.loss import HammingLoss
 from structlearn.energies.protocol import Energy, WeightSpace
 from structlearn.energies.stored import estimate_gram
@@ -58,9 +64,9 @@ class GridEnergy(Energy):
         neighbour_offsets(self.ndim, self.connectivity)
 
     def bind(self, x: Any) -> GridProblem:
-        image = as_image(x, self.ndim, self.intensity, self.channels)
+        image = checked_image(x, self.ndim, self.channels)
         lattice = _lattice(image.shape[: self.ndim], self.connectivity)
-        return GridProblem(self.features, image, lattice)
+        return GridProblem(self.features, partial(as_floats, image, self.intensity), lattice)
 
     def adapted(self, X: Sequence[Any], Y: Sequence[Any]) -> "GridEnergy":
         images = [np.asarray(x) for x in X]

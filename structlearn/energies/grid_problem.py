@@ -1,7 +1,7 @@
 """One image under a `GridEnergy`: its stored features, its kept flow and its cut."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -29,12 +29,15 @@ Singles = NDArray[np.float32]
 class GridProblem(Problem):
     """The labellings that it hands to the learner are in the lattice's flat layout."""
 
-    def __init__(self, features: Sequence[Feature], image: Image, lattice: Lattice) -> None:
+    def __init__(
+        self, features: Sequence[Feature], read: Callable[[], Image], lattice: Lattice
+    ) -> None:
+        """`read` gives the image as floats, which are eight times too large to keep."""
         super().__init__(lattice.shape, n_labels=2)
         self.lattice, self._features = lattice, features
         self.stateful = any(feature.stateful for feature in features)
-        self._fixed = _evaluate(features, image, lattice, None)
-        self._image = image if self.stateful else np.empty(0)
+        self._fixed = _evaluate(features, read(), lattice, None)
+        self._read = read
         self._signed_loss: tuple[Loss | None, Singles] = None, np.zeros(lattice.length, np.float32)
         self._padded_clamps: tuple[Labels | None, Cells] = None, np.empty(0, np.int8)
         self._tracked: tuple[Cells, Floats] | None = None
@@ -94,6 +97,15 @@ class GridProblem(Problem):
             self._bounded.restart(cells, graph.flow)
         return Violation(cells, self._track(cells), tiles.loss_of(cells, object_loss), found)
 
+    def complete(self, w: Floats, labels: Labels, gap: float) -> Labels:
+        # A flow of its own, because the kept one is the next pass's start.
+        kept, self._bounded = self._bounded, BoundedCut(self.lattice)
+        self.lattice.view(self._bounded.values)[...] = labels > 0
+        try:
+            return super().complete(w, labels, gap)
+        finally:
+            self._bounded = kept
+
     def repair(
         self, labellings: NDArray[Any], features: Floats, losses: Floats, loss: Loss, stale: bool
     ) -> None:
@@ -108,7 +120,8 @@ class GridProblem(Problem):
                 features[row] = self._track(cells)
 
     def _store(self, state: State) -> StoredFeatures:
-        stateful = _evaluate(self._features, self._image, self.lattice, state)
+        image = self._read() if self.stateful else np.empty(0)
+        stateful = _evaluate(self._features, image, self.lattice, state)
         return StoredFeatures(self._features, self.lattice, self._fixed, stateful)
 
     def _checked(self, w: Floats) -> Floats:
@@ -143,7 +156,7 @@ class GridProblem(Problem):
         return self._signed_loss[1]
 
     def _weigh(self, w: Floats, object_loss: Singles, terms: NDArray[Any]) -> None:
-        tiles.weigh(self.stored.blocks, self.stored.order, w, object_loss, self._clamps(), terms)
+        tiles.weigh(self.stored.layout, w, object_loss, self._clamps(), terms)
 
     def _graph(self, w: Floats, object_loss: Singles) -> GridGraph:
         lattice = self.lattice

@@ -15,8 +15,8 @@ _BIT_DEPTHS = (8, 10, 12, 14, 16)
 _PERCENTILES = (0.5, 99.5)
 
 
-def as_image(x: ArrayLike, ndim: int, intensity: Intensity, channels: int | None) -> Image:
-    """Check an image and scale its integers. `channels` is 0 for an image with no channel axis."""
+def checked_image(x: ArrayLike, ndim: int, channels: int | None) -> NDArray[Any]:
+    """Return the image with the model's channels, which are 0 for no channel axis."""
     image = np.asarray(x)
     if image.dtype.kind not in "biuf":
         raise InputError(f"the image must hold real numbers, got {image.dtype}")
@@ -27,6 +27,11 @@ def as_image(x: ArrayLike, ndim: int, intensity: Intensity, channels: int | None
         )
     if channels is not None and channel_count(image, ndim) != channels:
         image = _with_channels(image, ndim, channels)
+    # A copy of integers is small, and keeps the caller's later changes out of the features.
+    return image if image.dtype.kind == "f" else image.copy()
+
+
+def as_floats(image: NDArray[Any], intensity: Intensity) -> Image:
     if image.dtype.kind == "f":
         return image
     low, high = _range(image, intensity)

@@ -76,11 +76,11 @@ class Problem(ABC):
         """Return a problem that can be updated and minimised apart from this one."""
         return copy.copy(self)
 
-    def complete(self, w: Floats, labels: Labels) -> Labels:
-        """Return the labelling of least energy that agrees with a partial one."""
+    def complete(self, w: Floats, labels: Labels, gap: float) -> Labels:
+        """Return a labelling that agrees with a partial one, within `gap` of the least energy."""
         strokes, self.clamps = self.clamps, overlay(labels, self.clamps)
         try:
-            return self.minimise(w)[0]
+            return self.minimise(w, None, gap)[0]
         finally:
             self.clamps = strokes
 

@@ -55,14 +55,13 @@ def summarise(tiles: Tiles) -> tuple[Floats, Floats]:
 
 @kernel
 def weigh(
-    blocks: Blocks,
-    order: NDArray[np.intp],
-    w: Floats,
-    object_loss: NDArray[np.float32],
-    clamps: Cells,
-    terms: NDArray[Any],
+    layout: Layout, w: Floats, object_loss: NDArray[np.float32], clamps: Cells, terms: NDArray[Any]
 ) -> None:
-    """Fill `terms` with each pixel's cost, and then a row of capacities for each offset."""
+    """Fill `terms` with each pixel's cost, and then a row of capacities for each offset.
+
+    Edges between clamped pixels cannot change a cut, so whole runs of them get no capacity.
+    """
+    blocks, order, shifts, margin = layout
     weights = w[order]
     fixed, stateful = blocks[0], blocks[1]
     for run in range(fixed.shape[1]):
@@ -76,7 +75,11 @@ def weigh(
     fixed, stateful = blocks[2], blocks[3]
     for row in range(fixed.shape[0]):
         for run in range(fixed.shape[1]):
-            store(terms, (1 + row, run * LANES), _dot(fixed, stateful, row, run, weights, first))
+            p, capacity = run * LANES, doubles(0)
+            inside = margin <= p < len(clamps) - margin
+            if inside and any_of(min(load(clamps, (p,)), load(clamps, (p + shifts[row],))) < 0):
+                capacity = _dot(fixed, stateful, row, run, weights, first)
+            store(terms, (1 + row, p), capacity)
 
 
 @inlined

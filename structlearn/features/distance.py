@@ -10,7 +10,7 @@ from structlearn.features.edges import squared_steps
 from structlearn.features.filters import blur
 from structlearn.features.state import State
 from structlearn.inference.lattice import Lattice, neighbour_offsets
-from structlearn.jit import kernel
+from structlearn.jit import inlined, kernel
 
 Singles = NDArray[np.float32]
 
@@ -37,10 +37,13 @@ def stroke_distance(
         state.cache["colour steps"] = _colour_steps(image, lattice)
     steps = state.cache["colour steps"]
     spans = np.square(lattice.offsets, dtype=np.float32).sum(axis=1, keepdims=True)
+    start = np.array([lattice.pad(seed, bool) for seed in seeds])
     columns = {}
     for name, share in zip(names, colour_shares, strict=True):
         lengths = np.sqrt((1 - share) * spans + max(share, 1e-12) * steps)
-        background, foreground = (_distances(lattice, lengths, seed) for seed in seeds)
+        distances = np.where(start, np.float32(0), np.float32(np.inf))
+        _sweep(distances, lengths, lattice.shifts, lattice.margin)
+        background, foreground = map(lattice.view, distances)
         columns[name] = (background - foreground) / (background + foreground + 1e-12)
     return columns
 
@@ -53,25 +56,25 @@ def _colour_steps(image: Image, lattice: Lattice) -> Singles:
     return by_offset
 
 
-def _distances(lattice: Lattice, lengths: Singles, seeds: NDArray[np.bool_]) -> Singles:
-    distances = np.full(lattice.length, np.inf, np.float32)
-    lattice.view(distances)[seeds] = 0
-    _sweep(distances, lengths, lattice.shifts, lattice.margin)
-    return lattice.view(distances)
-
-
 @kernel
 def _sweep(distances: Singles, lengths: Singles, shifts: tuple[int, ...], margin: int) -> None:
-    # The first offset is the next pixel of the row: taking it last shortens the chain of waits.
+    """Each pixel waits for the one before it, so the two labels' rows advance together."""
+    end = distances.shape[1] - margin
     for _ in range(_SWEEPS):
-        for p in range(margin, len(distances) - margin):
-            least = distances[np.uintp(p)]
-            for d in range(len(shifts) - 1, -1, -1):
-                q = np.uintp(p - shifts[d])
-                least = min(least, distances[q] + lengths[d, q])
-            distances[np.uintp(p)] = least
-        for p in range(len(distances) - margin - 1, margin - 1, -1):
-            least = distances[np.uintp(p)]
-            for d in range(len(shifts) - 1, -1, -1):
-                least = min(least, distances[np.uintp(p + shifts[d])] + lengths[d, np.uintp(p)])
-            distances[np.uintp(p)] = least
+        for p in range(margin, end):
+            _relax(distances, lengths, shifts, p, -1)
+        for p in range(end - 1, margin - 1, -1):
+            _relax(distances, lengths, shifts, p, 1)
+
+
+@inlined
+def _relax(distances: Singles, lengths: Singles, shifts: tuple[int, ...], p: int, way: int) -> None:
+    here = np.uintp(p)
+    background, foreground = distances[0, here], distances[1, here]
+    # The first offset is the next pixel of the row: taking it last shortens the wait.
+    for d in range(len(shifts) - 1, -1, -1):
+        there = np.uintp(p + way * shifts[d])
+        length = lengths[d, here if way > 0 else there]
+        background = min(background, distances[0, there] + length)
+        foreground = min(foreground, distances[1, there] + length)
+    distances[0, here], distances[1, here] = background, foreground

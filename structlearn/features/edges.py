@@ -40,17 +40,26 @@ def squared_steps(image: Image, p: Index, q: Index) -> NDArray[np.float64]:
     """Return `((image[p] - image[q]) ** 2).sum(-1)`, for any number of channels."""
     shape = image.shape[: len(p)]
     colours = np.ascontiguousarray(image, np.float64).reshape(int(np.prod(shape)), -1)
-    return _squared_steps(colours, np.ravel_multi_index(p, shape), np.ravel_multi_index(q, shape))
+    return _squared_steps(colours, shape, tuple(p), tuple(q))
 
 
 @kernel
 def _squared_steps(
-    colours: NDArray[np.float64], p: NDArray[np.intp], q: NDArray[np.intp]
+    colours: NDArray[np.float64], shape: tuple[int, ...], p: Index, q: Index
 ) -> NDArray[np.float64]:
-    steps = np.empty(len(p))
-    for edge in range(len(p)):
+    steps = np.empty(len(p[0]))
+    for axis in range(len(shape)):
+        if len(p[axis]) != len(steps) or len(q[axis]) != len(steps):
+            raise IndexError("p and q must have the same length on every axis")
+    for edge in range(len(steps)):
+        here = there = 0
+        for axis in range(len(shape)):
+            start, end = p[axis][edge], q[axis][edge]
+            if min(start, end) < 0 or max(start, end) >= shape[axis]:
+                raise IndexError("an edge leaves the image")
+            here, there = here * shape[axis] + start, there * shape[axis] + end
         step = 0.0
         for channel in range(colours.shape[1]):
-            step += (colours[p[edge], channel] - colours[q[edge], channel]) ** 2
+            step += (colours[np.uintp(here), channel] - colours[np.uintp(there), channel]) ** 2
         steps[edge] = step
     return steps

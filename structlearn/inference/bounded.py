@@ -120,14 +120,16 @@ def _solve(
 
 @inlined
 def _clip_flow(forward: Singles, backward: Singles, flow: Singles) -> float:
-    """Fit the kept flow to new capacities, and return the mean of the finite ones."""
-    sums = singles(0)
+    """Fit the kept flow to new capacities, and return the mean of the finite, positive ones."""
+    sums, counts = singles(0), singles(0)
     for d in range(len(flow)):
         for p in range(0, flow.shape[1], LANES):
             most, least = load(forward, (d, p)), load(backward, (d, p))
             store(flow, (d, p), min(max(load(flow, (d, p)), 0 - least), most))
-            sums += where(most < np.inf, most, 0) + where(least < np.inf, least, 0)
-    return total(sums) / (2 * flow.size)
+            both = where(most < np.inf, most, 0) + where(least < np.inf, least, 0)
+            sums += both
+            counts += both > 0
+    return total(sums) / (2 * total(counts) + 1)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,9 @@ from structlearn.simd import aligned_zeros, round_up
 
 Offset = tuple[int, ...]
 Index = tuple[NDArray[np.intp], ...]
+
+# In pixels. Building the edges' indices takes as long as a feature does, but they are large.
+_LARGEST_CACHED = 2**18
 
 
 def neighbour_offsets(ndim: int, connectivity: int) -> tuple[Offset, ...]:
@@ -83,6 +86,9 @@ class Lattice:
 
     def edge_ends(self) -> tuple[Index, Index]:
         """Return index tuples of every edge's two ends, in the order of `has_edge`."""
+        return _recent_edge_ends(self) if self.size <= _LARGEST_CACHED else self._edge_ends()
+
+    def _edge_ends(self) -> tuple[Index, Index]:
         boxes = [self._spans(offset) for offset in self.offsets]
         ends = np.empty((2, len(self.shape), sum(math.prod(map(len, b)) for b in boxes)), np.intp)
         start = 0
@@ -102,3 +108,6 @@ class Lattice:
             range(max(0, -step), max(0, length - max(0, step)))
             for step, length in zip(offset, self.shape, strict=True)
         ]
+
+
+_recent_edge_ends = lru_cache(maxsize=3)(Lattice._edge_ends)

@@ -17,12 +17,12 @@ from structlearn.learning.master import Master, Proximity, Solver
 from structlearn.learning.training_set import Probe, TrainingSet
 
 # Shares of the hope, which is the fall in the objective that the planes promise for a step.
-_INFERENCE_ERROR, _MASTER_ERROR = 0.3, 0.1
+_INFERENCE_ERROR, _MASTER_ERROR = 0.2, 0.2
 # Shares of the tolerated gap: the hope below which a certificate is in sight, and the least hope
 # of any step. The latter is above inference's error, so each pass gains or adds a plane.
-_IN_SIGHT, _LEAST_HOPE = 0.9, 0.7
+_IN_SIGHT, _LEAST_HOPE = 0.95, 0.85
 # How strongly the curvature holds a step back: at first, and the factors after each pass.
-_FIRST_STIFFNESS, _LOOSEN, _TIGHTEN = 0.4, 0.6, 1.5
+_FIRST_STIFFNESS, _LOOSEN, _TIGHTEN = 0.3, 0.6, 1.5
 
 
 class Pass(NamedTuple):

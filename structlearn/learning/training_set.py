@@ -14,6 +14,8 @@ from structlearn.learning.master import Master
 from structlearn.learning.planes import Planes
 from structlearn.threads import Workers
 
+_COMPLETION_ERROR = 0.1
+
 
 class Probe(NamedTuple):
     """One pass at some weights: bounds on the objective there, and its slope."""
@@ -57,7 +59,7 @@ class TrainingSet:
         infinite if inference gives no bound.
         """
         raw = w / self.space.scale
-        gaps = (allowance / (self.worst_risk or 1) * self._worst_losses).tolist()
+        gaps = self._shares(allowance)
 
         def answer(batch: slice) -> list[Violation]:
             return self.energy.most_violated(
@@ -94,10 +96,11 @@ class TrainingSet:
         """
         raw = w / self.space.scale
         latent = [k for k, example in enumerate(self.examples) if example.is_latent]
+        gaps = self._shares(_COMPLETION_ERROR * least_gain)
 
         def fill(k: int) -> tuple[Labels, Floats]:
             problem = self.examples[k].problem
-            target = problem.complete(raw, self.examples[k].loss.truth)
+            target = problem.complete(raw, self.examples[k].loss.truth, gaps[k])
             return target, problem.joint_feature(target)
 
         targets, features = zip(*self.workers.map(fill, latent), strict=True)
@@ -135,6 +138,10 @@ class TrainingSet:
 
         self.workers.map(mend, stroked, size=self.mean_size)
         self._refresh()
+
+    def _shares(self, allowance: float) -> list[float]:
+        """Split an error in the objective into an error in each example's energy."""
+        return (allowance / (self.worst_risk or 1) * self._worst_losses).tolist()
 
     def _refresh(self) -> None:
         examples = self.examples
