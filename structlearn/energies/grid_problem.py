@@ -111,13 +111,12 @@ class GridProblem(Problem):
     ) -> None:
         if not len(labellings):
             return
-        rows = np.concatenate(list(labellings)).reshape(len(labellings), -1)
+        rows = np.array(labellings.tolist())
         clamps, object_loss = self._clamps(), self._object_loss(loss)
         tiles.repair(self.stored.layout, rows, clamps, object_loss, features, losses)
-        for row in range(len(rows)):
-            labellings[row] = cells = rows[row]
-            if stale:
-                features[row] = self._track(cells)
+        labellings[:] = np.fromiter(rows, object, len(rows))
+        if stale:
+            features[:] = [self._track(cells) for cells in rows]
 
     def _store(self, state: State) -> StoredFeatures:
         image = self._read() if self.stateful else np.empty(0)

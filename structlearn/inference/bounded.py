@@ -30,13 +30,13 @@ _SUMMING = 1 + 2.0**-15
 
 _STEPS_PER_CHECK = 8
 _OVER_RELAXATION = 1.6
-# The flows' step, over the mean capacity. It shrinks with each check and the values' step grows
-# to match, because what is left by then is wide regions that have to change label together.
-_FIRST_FLOW_STEP, _SHRINK, _LAST_FLOW_STEP = 0.25, 0.8, 0.08
+# The flows' step, over the mean capacity. It shrinks as the sweeps add up and the values' step
+# grows to match, because what is left by then is wide regions that have to change label together.
+_FIRST_FLOW_STEP, _SWEEPS_TO_HALVE = 0.25, 12
 # After this many steps per pixel, an exact cut finishes sooner.
 _MAX_SWEEPS = 400
 # Values trail flows by this many runs, so that no load waits on a store just made.
-_LAG = 4
+_LAG = 8
 
 
 class BoundedCut:
@@ -96,23 +96,23 @@ def _solve(
     touched = np.ones(n_runs, np.uint8)
     runs = np.empty(n_runs, np.int32)
     terms = cost, forward, backward, shifts
-    share, budget = _FIRST_FLOW_STEP, _MAX_SWEEPS * n_runs
+    sweeps = 0.0
     while True:
         count = _list(touched, first, last, runs)
         found = _measure(terms, values, flow, runs, count, gaps, unsettled)
-        if found <= gap or budget <= 0:
+        if found <= gap or sweeps >= _MAX_SWEEPS:
             break
         _spread(unsettled, shifts, first, last, live)
         count = _list(live, first, last, runs)
         if not count:
             break
+        flow_step = capacity * _FIRST_FLOW_STEP / (1 + sweeps / _SWEEPS_TO_HALVE) + 1e-30
         for step in range(_STEPS_PER_CHECK):
             # The last step is plain, which leaves values and flows within their bounds.
             relaxation = _OVER_RELAXATION if step < _STEPS_PER_CHECK - 1 else 1.0
-            _step(terms, values, flow, ahead, runs, count, share * capacity + 1e-30, relaxation)
+            _step(terms, values, flow, ahead, runs, count, flow_step, relaxation)
         _spread(live, shifts, first, last, touched)
-        share = max(share * _SHRINK, _LAST_FLOW_STEP)
-        budget -= _STEPS_PER_CHECK * count + n_runs // 4
+        sweeps += _STEPS_PER_CHECK * count / n_runs + 0.25  # a check has a cost of its own
     for p in range(0, len(cost), LANES):
         store(labels, (p,), load(values, (p,)) > 0.5)
     return found

@@ -79,7 +79,9 @@ class DynamicSVM(StructuredSVM):
         training.keep_labellings()
         seeds = example_seeds(self.random_state, len(training.examples))
         players = [
-            _Player(example, robot, seed, self.interaction_cost, self.history == "all")
+            _Player(
+                example, robot, seed, self.interaction_cost, self.history == "all", self.n_strokes
+            )
             for example, seed in zip(training.examples, seeds, strict=True)
         ]
         rounds = _Rounds(players)
@@ -130,6 +132,7 @@ class _Player:
         seed: np.random.SeedSequence,
         price: float | Callable[[Any, Labels], ArrayLike],
         keeps_history: bool,
+        n_turns: int,
     ) -> None:
         self._example, self._keeps_history, self._weight = example, keeps_history, example.weight
         truth = example.loss.truth
@@ -138,14 +141,14 @@ class _Player:
         self._segmentation = Segmentation(example.problem, np.zeros(0), undoable=False)
         self._turns = play(self._segmentation, truth, robot, np.random.default_rng(seed))
         self._n_turns = 0
-        self._turns_unmarked = np.zeros(truth.shape, np.int32)
+        self._turns_unmarked = np.zeros(truth.shape, np.min_scalar_type(-1 - n_turns))
         self.earlier = example
 
     def take_turn(self, weights: Floats) -> bool:
         """Say whether the robot added strokes. If so, `earlier` is the example before them."""
         example = self._example
         self._n_turns += 1
-        self._turns_unmarked += example.problem.clamps < 0
+        self._turns_unmarked += (example.problem.clamps < 0).view(np.int8)
         self._segmentation.reweigh(weights)
         if self._keeps_history:
             self.earlier = example.frozen()
@@ -159,7 +162,7 @@ class _Player:
         return has_moved
 
     def stroke_rounds(self) -> NDArray[np.int32]:
-        return np.where(self._example.problem.clamps < 0, -1, self._turns_unmarked)
+        return np.where(self._example.problem.clamps < 0, -1, self._turns_unmarked.astype(np.int32))
 
     def interaction_costs(self) -> Floats:
         """Return `a . u` after each round."""
