@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Report = Callable[[float, str], None]
 
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_LINES, _SHARE_FOR_PACE = 10, 0.05
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
 
@@ -44,13 +44,17 @@ def task(title: str) -> Iterator[Report]:
         yield lambda share, remark: None
         return
     identifier = display.add_task(title, total=1, status="")
-    start = last_line = time.monotonic()
+    last_line = time.monotonic()
+    # The pace is taken from the first report on, so that compiling and set-up do not count.
+    first: tuple[float, float] | None = None
 
     def report(share: float, remark: str) -> None:
-        nonlocal last_line
+        nonlocal first, last_line
         now = time.monotonic()
-        if share > 0:
-            remark += f", about {timedelta(seconds=round((now - start) * (1 / share - 1)))} left"
+        start, share_at_start = first = first or (now, share)
+        if share - share_at_start >= _SHARE_FOR_PACE:
+            seconds = (now - start) * (1 - share) / (share - share_at_start)
+            remark += f", about {timedelta(seconds=round(seconds))} left"
         display.update(identifier, completed=share, status=remark)
         if display.disable and now - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = now
