@@ -20,7 +20,7 @@ import numpy as np
 from structlearn.datasets import load_folders
 from structlearn.datasets.folders import list_pictures
 from structlearn.interaction import paired_difference
-from structlearn.interaction.evaluation import error_and_iou
+from structlearn.interaction.measures import error_and_iou
 from structlearn.io import read_masks
 from structlearn.labels import Floats
 

@@ -31,10 +31,10 @@ class Task:
             self.p, self.q, self.C = file["p"], file["q"], float(file["C"])
             self.optima = file["optima"]
         self.n_free, self.n_edge = self.unary[0].shape[-1], self.edge[0].shape[-1]
-        self._edges_by_image = dict(zip(map(id, self.unary), self.edge))
+        self._edges_by_image = {x.ctypes.data: edge for x, edge in zip(self.unary, self.edge)}
 
     def edges_of(self, image: Array, p: Any, q: Any) -> Array:
-        return self._edges_by_image[id(image)]
+        return self._edges_by_image[image.ctypes.data]
 
     def clamped(self, round_: int) -> Array:
         return ((self.rounds >= 0) & (self.rounds <= round_)).reshape(len(self.rounds), -1)

@@ -4,19 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from structlearn.energies import Energy, GridEnergy, HammingLoss, Problem
+    from structlearn.energies import (
+        Energy,
+        GridEnergy,
+        HammingLoss,
+        KeepConnected,
+        Problem,
+        StarConvexity,
+    )
     from structlearn.errors import InputError
     from structlearn.interaction import evaluate
-    from structlearn.learning import DynamicSVM, StructuredSVM, load_model
+    from structlearn.learning import DescentSVM, DynamicSVM, StructuredSVM, load_model
     from structlearn.systems import System, load_system
 
 __all__ = [
+    "DescentSVM",
     "DynamicSVM",
     "Energy",
     "GridEnergy",
     "HammingLoss",
     "InputError",
+    "KeepConnected",
     "Problem",
+    "StarConvexity",
     "StructuredSVM",
     "System",
     "evaluate",

@@ -46,6 +46,13 @@ def overlay(below: Labels, above: Labels) -> Labels:
     return np.where(above >= 0, above, below)
 
 
+def read_only(array: ArrayLike) -> NDArray[Any]:
+    """Return a view to hand to users' code."""
+    view = np.asarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
 def _checked(labels: NDArray[Any], what: str, shape: Shape, n_labels: int | None) -> Labels:
     if labels.shape != shape:
         raise InputError(f"{what} has shape {labels.shape}, but the input needs {shape}")

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ Result = TypeVar("Result")
 
 # In pixels.
 _SMALL, _BATCH = 10_000, 50_000
+
+_limits: list[Any] = []
+_limits_lock = threading.Lock()
 
 
 class Workers:
@@ -60,7 +64,7 @@ def threads(n_jobs: int | None) -> Iterator[Workers]:
     BLAS is held to one thread meanwhile, so that the two kinds of thread do not multiply.
     """
     count = _thread_count(n_jobs)
-    with _blas().limit(limits=1):
+    with _one_blas_thread():
         if count == 1:
             yield Workers()
             return
@@ -81,6 +85,20 @@ def _thread_count(n_jobs: int | None) -> int:
     from joblib import cpu_count  # respects affinity masks and container quotas
 
     return max(1, cpu_count() + 1 + n_jobs)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so of overlapping users only the last one lifts it."""
+    with _limits_lock:
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _limits_lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
 
 
 @cache

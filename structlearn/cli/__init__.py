@@ -6,9 +6,11 @@ import warnings
 import typer
 
 from structlearn import progress
+from structlearn.cli.evaluate import evaluate
 from structlearn.cli.reproduce import reproduce
 from structlearn.cli.segment import segment
 from structlearn.cli.train import train
+from structlearn.cli.tune import tune
 from structlearn.errors import InputError
 
 app = typer.Typer(
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (reproduce, train, segment):
+for command in (reproduce, train, segment, evaluate, tune):
     app.command()(command)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from structlearn.cli.options import Jobs, protect
+from structlearn.cli import options
 from structlearn.errors import InputError, naming
 
 
@@ -15,14 +15,9 @@ def segment(
     strokes: Annotated[
         Path | None, typer.Option(metavar="FILE_OR_DIR", help="Strokes, or a folder of them.")
     ] = None,
-    system: Annotated[
-        str, typer.Option(metavar="NAME_OR_MODEL", help="bj, or a model file from train.")
-    ] = "bj",
-    features: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SET_OR_FILE", help="Your features, if the model has any."),
-    ] = None,
-    jobs: Jobs = -1,
+    system: Annotated[str, typer.Option(metavar="NAME_OR_MODEL", help=options.SYSTEM)] = "gscseq",
+    features: options.OwnFeatures = None,
+    jobs: options.Jobs = -1,
 ) -> None:
     """Segment images, and write masks with 255 for the object and 0 for the background."""
     from structlearn.features import load_features
@@ -32,16 +27,18 @@ def segment(
 
     images, marks, outputs = _plan(source, strokes, out)
     inputs = [*images, *filter(None, marks), *map(Path, [system, *(features or [])])]
-    protect(inputs, outputs)
+    options.protect(inputs, outputs)
     loaded = load_system(system, [f for name in features or [] for f in load_features(name)])
     check_writable(outputs[0])
+    if strokes is None and getattr(loaded.energy, "needs_strokes", False):
+        typer.echo(f"warning: {system} relies on strokes, and there are no --strokes", err=True)
 
     def attempt(index: int) -> str | None:
         """Return what went wrong, so that one bad file does not stop the rest."""
         try:
             image, marks_path = read_image(images[index]), marks[index]
             given = None if marks_path is None else read_strokes(marks_path)
-            with naming(images[index]):
+            with naming(f"{images[index]} with {marks_path}" if marks_path else images[index]):
                 write_mask(outputs[index], loaded.start(image, given).mask)
         except InputError as error:
             return str(error)

@@ -1,9 +1,11 @@
 """One image under a `GridEnergy`: its stored features, its kept flow and its cut."""
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +19,15 @@ from structlearn.energies.tiles import Cells
 from structlearn.errors import InputError
 from structlearn.features.base import Feature, Image
 from structlearn.features.state import State
-from structlearn.inference import GridGraph
+from structlearn.inference import GridGraph, grid_cut
 from structlearn.inference.bounded import BoundedCut
 from structlearn.inference.lattice import Lattice
+from structlearn.inference.paths import Forest, visible_in_all, with_forests
 from structlearn.labels import Floats, Labels
 from structlearn.simd import aligned_zeros
+
+if TYPE_CHECKING:
+    from structlearn.energies.grid import GridEnergy
 
 Singles = NDArray[np.float32]
 
@@ -29,34 +35,69 @@ Singles = NDArray[np.float32]
 class GridProblem(Problem):
     """The labellings that it hands to the learner are in the lattice's flat layout."""
 
-    def __init__(
-        self, features: Sequence[Feature], read: Callable[[], Image], lattice: Lattice
-    ) -> None:
+    def __init__(self, energy: "GridEnergy", read: Callable[[], Image], lattice: Lattice) -> None:
         """`read` gives the image as floats, which are eight times too large to keep."""
         super().__init__(lattice.shape, n_labels=2)
-        self.lattice, self._features = lattice, features
-        self.stateful = any(feature.stateful for feature in features)
-        self._fixed = _evaluate(features, read(), lattice, None)
-        self._read = read
+        self.energy, self.lattice, self._read = energy, lattice, read
+        self._stateful_features = [feature for feature in energy.features if feature.stateful]
+        self.constrained = bool(energy.constraints)
+        self.stateful = bool(self._stateful_features) or self.constrained
+        self._fixed = _evaluate(energy.features, read(), lattice, None)
         self._signed_loss: tuple[Loss | None, Singles] = None, np.zeros(lattice.length, np.float32)
         self._padded_clamps: tuple[Labels | None, Cells] = None, np.empty(0, np.int8)
         self._tracked: tuple[Cells, Floats] | None = None
         self._bounded: BoundedCut | None = None
         self._exact: tuple[GridGraph, Floats, Cells] | None = None
+        self._settled: list[object] = []
 
     @cached_property
     def stored(self) -> StoredFeatures:
         """The features. Stateful ones wait for the first `update`, or else for their first use."""
         return self._store(self.state.after(self.clamps, None))
 
+    @cached_property
+    def forests(self) -> list[Forest]:
+        """The paths of each star constraint."""
+        return self._grow(self.state.after(self.clamps, None))
+
     def update(self, strokes: Labels, last_labels: Labels | None = None) -> bool:
         state = self.state.after(strokes, last_labels)
         if self.stateful:
-            stored = self._store(state)
-            stored.check_columns(vars(self).get("stored", stored), "after every stroke")
-            self.stored, self._tracked = stored, None
+            forests = self._grow(state)
+            self._refresh_features(state)
+            self.forests = forests
         self.state, self.clamps = state, strokes
         return self.stateful
+
+    def predict(self, w: Floats) -> Labels:
+        w = self._checked(w)
+        labels = self.lattice.view(self._predict(w))
+        for _ in range(self.energy.refits):
+            refitted, last = super().copy(), labels
+            refitted._refresh_features(
+                replace(self.state, last_labels=last, cache={**self.state.cache})
+            )
+            labels = self.lattice.view(refitted._predict(w))
+            if np.array_equal(labels, last):
+                break
+        cleanup = self.energy.cleanup
+        return cleanup(labels > 0, self.clamps).view(np.int8) if cleanup else labels
+
+    def moving_parts(self) -> list[str]:
+        """Name the features and constraints that change with every stroke."""
+        names = [feature.name for feature in self._stateful_features if not feature.settles]
+        return names + [type(rule).__name__ for rule in self.energy.constraints]
+
+    def graph(self, w: Floats, loss: Loss | None = None) -> GridGraph:
+        """Return the present cut's problem, to edit. Strokes are infinite costs that must stay."""
+        return self._graph(self._checked(w), self._object_loss(loss))
+
+    def nearest_feasible(self, labels: Labels, weights: NDArray[np.float32]) -> Labels:
+        # Where a change is free, it is still not wanted.
+        slight = weights.min(where=weights > 0, initial=1) / (2 * weights.size)
+        cost = np.maximum(weights, slight, dtype=np.float64) * np.where(labels > 0, -1, 1)
+        cost[self.clamps == 0], cost[self.clamps == 1] = np.inf, -np.inf
+        return grid_cut(*with_forests(cost, {}, self.forests)).view(np.int8)
 
     def copy(self) -> Self:
         other = super().copy()
@@ -87,7 +128,8 @@ class GridProblem(Problem):
         if self._bounded is None:
             self._bounded = BoundedCut(lattice)
         found = np.inf
-        if gap > 0:
+        # The bounded cut cannot certify infinite edges.
+        if gap > 0 and not self.constrained:
             terms, cost, capacities = _scratch(lattice)
             self._weigh(w, object_loss, terms)
             cells, found = self._bounded.solve(cost, capacities, capacities, gap)
@@ -114,14 +156,36 @@ class GridProblem(Problem):
         rows = np.array(labellings.tolist())
         clamps, object_loss = self._clamps(), self._object_loss(loss)
         tiles.repair(self.stored.layout, rows, clamps, object_loss, features, losses)
+        if self.constrained:
+            for row, cells in enumerate(rows):
+                mask = self.lattice.view(cells)
+                mask[...] = visible_in_all(mask > 0, self.forests)
+                losses[row] = tiles.loss_of(cells, object_loss)
         labellings[:] = np.fromiter(rows, object, len(rows))
         if stale:
             features[:] = [self._track(cells) for cells in rows]
 
     def _store(self, state: State) -> StoredFeatures:
-        image = self._read() if self.stateful else np.empty(0)
-        stateful = _evaluate(self._features, image, self.lattice, state)
-        return StoredFeatures(self._features, self.lattice, self._fixed, stateful)
+        image = self._read() if self._stateful_features else np.empty(0)
+        stateful = _evaluate(self._stateful_features, image, self.lattice, state)
+        return StoredFeatures(self.energy.features, self.lattice, self._fixed, stateful)
+
+    def _grow(self, state: State) -> list[Forest]:
+        return [star.forest(self._read(), state) for star in self.energy.constraints]
+
+    def _refresh_features(self, state: State) -> None:
+        """Store the stateful features, unless all have settled on the values that are stored."""
+
+        def kept_outputs() -> list[object]:
+            return [state.cache.get(feature, object()) for feature in self._stateful_features]
+
+        if "stored" in vars(self) and all(
+            map(operator.is_, kept_outputs(), self._settled or [None])
+        ):
+            return
+        stored = self._store(state)
+        stored.check_columns(vars(self).get("stored", stored), "after every stroke")
+        self.stored, self._settled, self._tracked, self._exact = stored, kept_outputs(), None, None
 
     def _checked(self, w: Floats) -> Floats:
         w, is_edge = np.array(w, np.float64), self.stored.is_edge
@@ -162,7 +226,8 @@ class GridProblem(Problem):
         terms = np.empty((1 + len(lattice.offsets), lattice.length))
         self._weigh(w, object_loss, terms)
         flow = None if self._bounded is None else lattice.by_offset(self._bounded.flow)
-        return GridGraph(lattice.view(terms[0]), lattice.by_offset(terms[1:]), flow)
+        cost, weights = lattice.view(terms[0]), lattice.by_offset(terms[1:])
+        return GridGraph(*with_forests(cost, weights, self.forests), flow)
 
     def _predict(self, w: Floats) -> Cells:
         """Cut exactly. If only strokes were added since the last time, edit that graph."""
@@ -175,8 +240,9 @@ class GridProblem(Problem):
                 graph.set_cost(edited, np.where(labels, -np.inf, np.inf))
         if graph is None:
             graph = self._graph(w, self._object_loss(None))
-        # In learning, or with stateful features, every term has changed by the next cut.
-        self._exact = (graph, w, clamps) if self._bounded is None and not self.stateful else None
+        # In learning, and with strokes that move any terms, the next cut needs a new graph.
+        is_lasting = self._bounded is None and not self.moving_parts()
+        self._exact = (graph, w, clamps) if is_lasting else None
         return lattice.pad(graph.solve(), np.int8)
 
 

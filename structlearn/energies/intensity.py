@@ -1,6 +1,6 @@
 """From an array as stored to the floats that features see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from structlearn.errors import InputError
 from structlearn.features.base import Image
+from structlearn.labels import read_only
 
 Intensity = Literal["auto", "depth", "percentiles"] | tuple[float, float]
 
@@ -27,15 +28,22 @@ def checked_image(x: ArrayLike, ndim: int, channels: int | None) -> NDArray[Any]
         )
     if channels is not None and channel_count(image, ndim) != channels:
         image = _with_channels(image, ndim, channels)
-    # A copy of integers is small, and keeps the caller's later changes out of the features.
-    return image if image.dtype.kind == "f" else image.copy()
+    return image
 
 
 def as_floats(image: NDArray[Any], intensity: Intensity) -> Image:
-    if image.dtype.kind == "f":
-        return image
-    low, high = _range(image, intensity)
-    return (image - float(low)) / (high - low or 1) if low else image / (high or 1)
+    """Return the image as features see it. They share it, so it is read-only."""
+    if image.dtype.kind != "f":
+        low, high = _range(image, intensity)
+        image = (image - float(low)) / (high - low or 1) if low else image / (high or 1)
+    return read_only(image)
+
+
+def float_range(images: Sequence[NDArray[Any]]) -> tuple[float, float]:
+    """Return a range that holds [0, 1] and a sample of the floating-point images' values."""
+    floats = [x for x in images if x.dtype.kind == "f"]
+    sample = np.concatenate([[0, 1], *(x.flat[:: x.size // 1000 + 1] for x in floats[:8])])
+    return float(sample[np.isfinite(sample)].min()), float(sample[np.isfinite(sample)].max())
 
 
 def channel_count(image: NDArray[Any], ndim: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from structlearn.errors import InputError
-from structlearn.labels import Floats, Labels
+from structlearn.labels import Floats, Labels, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def site_weights(
     source: float | Callable[[Any, Labels], ArrayLike], x: Any, truth: Labels, name: str
 ) -> Floats:
     """Return a weight for each pixel, from a number or from a function of the example."""
-    weights = np.asarray(source(x, truth) if callable(source) else source, np.float64)
+    weights = np.asarray(source(x, read_only(truth)) if callable(source) else source, np.float64)
     if weights.shape not in ((), truth.shape):
         raise InputError(f"{name} has shape {weights.shape}, but the input needs {truth.shape}")
     return np.broadcast_to(_checked(weights, name), truth.shape)

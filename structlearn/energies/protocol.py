@@ -48,6 +48,9 @@ class Problem(ABC):
     stateful = False
     """Whether `joint_feature` depends on `state`."""
 
+    constrained = False
+    """Whether `minimise` rules out some labellings that agree with the clamps."""
+
     def __init__(self, shape: Shape, n_labels: int | None = None) -> None:
         self.shape, self.n_labels = tuple(shape), n_labels
         self.clamps = no_strokes(self.shape)
@@ -66,6 +69,14 @@ class Problem(ABC):
         Return the labels and a lower bound on the least value, or `-inf` if none is known. Their
         value may exceed the bound by `gap`.
         """
+
+    def predict(self, w: Floats) -> Labels:
+        """Return the labels that users get."""
+        return self.minimise(w)[0]
+
+    def nearest_feasible(self, labels: Labels, weights: NDArray[np.float32]) -> Labels:
+        """If `constrained`, return the allowed labelling whose changes to `labels` weigh least."""
+        return labels
 
     def update(self, strokes: Labels, last_labels: Labels | None = None) -> bool:
         """Take all the strokes so far. Return whether stored joint features have gone stale."""

@@ -10,12 +10,13 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn.errors import InputError
+from structlearn.errors import InputError, check_choice
 from structlearn.labels import Shape
 
 Image = NDArray[np.floating[Any]]
 Function = Callable[..., Any]
 Kind = Literal["unary", "pairwise"]
+Use = bool | Literal["first"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +28,7 @@ class Feature:
     stateful: bool
     name: str
     params: Mapping[str, Any] = field(default_factory=dict)
+    settles: bool = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **{**self.params, **kwargs})
@@ -51,6 +53,8 @@ class Feature:
 
         `shape` is that of one column: the image's, or `(n_edges,)`.
         """
+        if self.settles and self in args[-1].cache:
+            return args[-1].cache[self]
         try:
             output = self(*args, ndim=ndim) if "ndim" in self._keywords else self(*args)
         except InputError as error:
@@ -67,6 +71,8 @@ class Feature:
             matrices.append(_as_matrix(name, values, shape))
             width = matrices[-1].shape[1]
             names += [name] if width == 1 else [f"{name}[{i}]" for i in range(width)]
+        if self.settles and all((args[-1].strokes == label).any() for label in (0, 1)):
+            args[-1].cache[self] = names, matrices
         return names, matrices
 
     @cached_property
@@ -86,7 +92,7 @@ class Feature:
         module = getattr(self.function, "__module__", "")
         name = getattr(self.function, "__qualname__", "")
         declared = getattr(sys.modules.get(module), name, None)
-        fields = self.kind, self.stateful, self.name, dict(self.params)
+        fields = self.kind, self.stateful, self.name, dict(self.params), self.settles
         if isinstance(declared, Feature) and declared.function is self.function:
             return _restore, (module, name, *fields)
         return Feature, (self.function, *fields)
@@ -120,15 +126,19 @@ class _Declare:
         self._kind, self.__doc__ = kind, doc
 
     @overload
-    def __call__(self, function: Function, *, state: bool = ..., name: str = ...) -> Feature: ...
+    def __call__(self, function: Function, *, state: Use = ..., name: str = ...) -> Feature: ...
     @overload
-    def __call__(self, *, state: bool = ..., name: str = ...) -> Callable[[Function], Feature]: ...
+    def __call__(self, *, state: Use = ..., name: str = ...) -> Callable[[Function], Feature]: ...
     def __call__(
-        self, function: Function | None = None, *, state: bool = False, name: str = ""
+        self, function: Function | None = None, *, state: Use = False, name: str = ""
     ) -> Feature | Callable[[Function], Feature]:
+        check_choice("state", state, (False, True, "first"))
+
         def declare(function: Function) -> Feature:
             own_name = getattr(function, "__name__", type(function).__name__)
-            return Feature(function, self._kind, state, name or own_name)
+            return Feature(
+                function, self._kind, bool(state), name or own_name, {}, state == "first"
+            )
 
         return declare if function is None else declare(function)
 
@@ -138,7 +148,8 @@ unary = _Declare(
     """Declare `f(image)` as evidence for the object at each pixel.
 
     It returns `(H, W)`, `(H, W, k)`, or a dict of such arrays whose keys name the columns. With
-    `state=True` it is `f(image, state)`, and is computed again after every stroke.
+    `state=True` it is `f(image, state)`, and is computed again after every stroke. With
+    `state="first"` it keeps the value that it has once both labels have strokes.
     """,
 )
 pairwise = _Declare(

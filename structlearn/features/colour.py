@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 from structlearn.features.base import Image, unary
 from structlearn.features.state import State
 from structlearn.jit import kernel
-from structlearn.labels import Floats, Labels
+from structlearn.labels import Floats, Labels, overlay
 
 # About one grey level: keeps a Gaussian of a flat or one-pixel stroke proper.
 _VARIANCE_FLOOR = 2e-5
 _UNIFORM_SHARE = 0.05
-_BLOCK = 1024
+_BLOCK, _MOST_SAMPLES = 1024, 10_000
 
 
 @unary(state=True)
@@ -19,12 +19,31 @@ def colour_mixtures(image: Image, state: State, n_components: int = 5) -> NDArra
     """The log ratio of two Gaussian mixtures, fitted to the strokes again after each edit."""
     likelihoods = []
     for label in (0, 1):
-        marked, key = np.flatnonzero(state.strokes == label), ("mixture", label, n_components)
+        marked = np.flatnonzero(state.strokes == label)
+        if len(marked) > _MOST_SAMPLES:
+            # Steps of the golden ratio fall into no pattern of rows or columns.
+            marked = marked[(np.arange(_MOST_SAMPLES) * 0.618034 % 1 * len(marked)).astype(int)]
+        key = "mixture", label, n_components
         if key not in state.cache or not np.array_equal(state.cache[key][0], marked):
             colours = image.reshape(state.strokes.size, -1)
             state.cache[key] = marked, _log_likelihood(colours, colours[marked], n_components)
         likelihoods.append(state.cache[key][1])
     return (likelihoods[1] - likelihoods[0]).reshape(state.strokes.shape)
+
+
+@unary(state="first")
+def first_mixtures(image: Image, state: State, n_components: int = 5) -> NDArray[np.float32]:
+    """`colour_mixtures`, fitted once on the first strokes that mark both labels."""
+    return colour_mixtures(image, state, n_components=n_components)
+
+
+@unary(state=True)
+def mask_mixtures(image: Image, state: State, n_components: int = 5) -> NDArray[np.float32]:
+    """`colour_mixtures`, fitted to the whole of the last segmentation as in GrabCut."""
+    labels = state.strokes
+    if state.last_labels is not None:
+        labels = overlay(state.last_labels, labels)
+    return colour_log_ratio(image, labels, n_components)
 
 
 def colour_log_ratio(image: Image, labels: Labels, n_components: int = 5) -> NDArray[np.float32]:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structlearn.features.base import Image, unary
-from structlearn.features.edges import squared_steps
 from structlearn.features.filters import blur
+from structlearn.features.guides import path_lengths, relative_steps
 from structlearn.features.state import State
-from structlearn.inference.lattice import Lattice, neighbour_offsets
+from structlearn.inference.lattice import grid_lattice
 from structlearn.jit import inlined, kernel
 
 Singles = NDArray[np.float32]
@@ -28,32 +28,22 @@ def stroke_distance(
     paths that turn back more than a few times. Without strokes of both labels the value is 0.
     """
     ndim = state.strokes.ndim
-    lattice = Lattice(state.strokes.shape, neighbour_offsets(ndim, 3**ndim - 1))
+    lattice = grid_lattice(state.strokes.shape, 3**ndim - 1)
     seeds = [state.strokes == label for label in (0, 1)]
     names = [f"colour share {share:g}" for share in colour_shares]
     if not (seeds[0].any() and seeds[1].any()):
         return {name: np.zeros(lattice.shape, np.float32) for name in names}
     if "colour steps" not in state.cache:
-        state.cache["colour steps"] = _colour_steps(image, lattice)
-    steps = state.cache["colour steps"]
-    spans = np.square(lattice.offsets, dtype=np.float32).sum(axis=1, keepdims=True)
+        state.cache["colour steps"] = relative_steps(lattice, blur(image, 1, ndim), power=2)
     start = np.array([lattice.pad(seed, bool) for seed in seeds])
     columns = {}
     for name, share in zip(names, colour_shares, strict=True):
-        lengths = np.sqrt((1 - share) * spans + max(share, 1e-12) * steps)
+        lengths = path_lengths(lattice, state.cache["colour steps"], share)
         distances = np.where(start, np.float32(0), np.float32(np.inf))
         _sweep(distances, lengths, lattice.shifts, lattice.margin)
         background, foreground = map(lattice.view, distances)
         columns[name] = (background - foreground) / (background + foreground + 1e-12)
     return columns
-
-
-def _colour_steps(image: Image, lattice: Lattice) -> Singles:
-    """Return each edge's squared colour step over the mean, and infinity off the grid."""
-    steps = squared_steps(blur(image, 1, len(lattice.shape)), *lattice.edge_ends())
-    by_offset = np.full((len(lattice.offsets), lattice.length), np.inf, np.float32)
-    by_offset[lattice.has_edge()] = steps / (steps.mean() or 1)
-    return by_offset
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Ready-made lists of features, and those that a Python file declares."""
 
 import runpy
+import sys
 import traceback
 from pathlib import Path
 
@@ -32,6 +33,9 @@ def load_features(source: str) -> list[Feature]:
         return list(FEATURE_SETS[source])
     if not Path(source).is_file():
         raise InputError(f"{source}: is neither a Python file nor one of {list(FEATURE_SETS)}")
+    # As when Python runs the file, it can import its neighbours.
+    if (folder := str(Path(source).resolve().parent)) not in sys.path:
+        sys.path.append(folder)
     try:
         names = runpy.run_path(source)
     except Exception as error:
@@ -39,6 +43,8 @@ def load_features(source: str) -> list[Feature]:
         where = [f", line {frame.lineno}" for frame in frames if frame.filename == source][-1:]
         raise InputError(f"{source}{''.join(where)}: {type(error).__name__}: {error}") from error
     declared = dict.fromkeys(value for value in names.values() if isinstance(value, Feature))
+    if not isinstance(names.get("FEATURES", []), list | tuple):
+        raise InputError(f"{source}: FEATURES must be a list of features")
     if not (features := list(names.get("FEATURES", declared))):
         raise InputError(f"{source}: declares no feature; decorate one with @unary or @pairwise")
     return features

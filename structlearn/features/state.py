@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structlearn.labels import UNLABELLED, Labels
+from structlearn.labels import UNLABELLED, Labels, read_only
 
 
 @dataclass(eq=False, slots=True)
@@ -24,7 +24,9 @@ class State:
     cache: dict[Any, Any] = field(default_factory=dict)
 
     def after(self, strokes: Labels, last_labels: Labels | None) -> "State":
-        return State(strokes, self.strokes, last_labels, self.n_edits + 1, self.cache.copy())
+        return State(
+            read_only(strokes), self.strokes, last_labels, self.n_edits + 1, self.cache.copy()
+        )
 
     @property
     def new_strokes(self) -> Labels:

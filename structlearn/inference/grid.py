@@ -11,18 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from structlearn.errors import InputError
-from structlearn.inference import maxflow
+from structlearn.inference import checks, maxflow
+from structlearn.inference.checks import Weight
 from structlearn.inference.diffusion import start_flow
 from structlearn.inference.lattice import Lattice, Offset
 from structlearn.inference.maxflow import COST, FLOW, STALE, UNREACHED, Doubles, Integers
 from structlearn.jit import kernel
 from structlearn.simd import LANES, any_of, doubles, load, total, where
 
-Weight = ArrayLike | tuple[ArrayLike, ArrayLike]
 Mask = NDArray[np.bool_]
-
-# The most that all finite sizes may add up to, so that no sum of them overflows.
-LARGEST_TOTAL = 2.0**1020
 
 
 def grid_cut(cost: ArrayLike, weights: Mapping[Any, Weight]) -> Mask:
@@ -53,11 +50,11 @@ class GridGraph:
         weights: Mapping[Any, Weight],
         flow: Mapping[Any, ArrayLike] | None = None,
     ) -> None:
-        cost = _real(cost, "cost")
+        cost = checks.real(cost, "cost")
         if not isinstance(weights, Mapping):
             raise InputError(f"weights must map offsets to arrays, got {type(weights).__name__}")
         self.shape = cost.shape
-        self.offsets = tuple([_checked_offset(offset, cost.ndim) for offset in weights])
+        self.offsets = tuple([checks.offset_of(offset, cost.ndim) for offset in weights])
         self._directed = any(isinstance(weight, tuple) for weight in weights.values())
         self._layout = layout = _layout(self.shape, self.offsets)
         lattice, n_offsets = layout.lattice, len(layout.shifts)
@@ -66,19 +63,19 @@ class GridGraph:
         grids = self._grids(planes)
         grids[COST] = cost
         for k, (offset, weight) in enumerate(weights.items()):
-            for row, side in zip(self._weight_rows(k), _sides(weight), strict=False):
-                values = _like_cost(side, "weights", offset, self.shape)
+            for row, side in zip(self._weight_rows(k), checks.sides(weight), strict=False):
+                values = checks.like_cost(side, "weights", offset, self.shape)
                 grids[row][layout.boxes[k]] = values[layout.boxes[k]] if values.ndim else values
         self._total, whole, unit = _survey(planes, FLOW + n_offsets)
-        if not self._total <= LARGEST_TOTAL:
-            _refuse_nan(cost)
+        if not self._total <= checks.LARGEST_TOTAL:
+            checks.refuse_nan(cost)
             for k, offset in enumerate(self.offsets):
-                _refuse_negative(planes[self._weight_rows(k), :], offset)
-            _refuse_overflow(self._total)
+                checks.refuse_negative(planes[self._weight_rows(k), :], offset)
+            checks.refuse_overflow(self._total)
 
         rough = lattice.zeros(n_offsets)
         for offset, given in (flow or {}).items():
-            values = _like_cost(given, "flow", offset, self.shape)
+            values = checks.like_cost(given, "flow", offset, self.shape)
             with np.errstate(over="ignore", invalid="ignore"):
                 np.divide(values, np.float64(unit), out=self._grids(rough)[self._row(offset), ...])
         quantum, largest = _digits_for_flow(unit, self._total, whole, rough.size)
@@ -105,6 +102,13 @@ class GridGraph:
         return _energy(planes, depth, self._layout.shifts, self._layout.lattice.margin)
 
     @property
+    def cost(self) -> Doubles:
+        """A read-only view of the costs."""
+        view = self._grids(self._state.planes)[COST, ...]
+        view.flags.writeable = False
+        return view
+
+    @property
     def flow(self) -> dict[Offset, Doubles]:
         """A copy of the flow from each p to p + offset, which is maximal after a solve."""
         rows = self._grids(self._state.planes)[FLOW : FLOW + len(self.offsets)]
@@ -113,8 +117,8 @@ class GridGraph:
     def set_cost(self, where: Any, values: ArrayLike) -> None:
         """Do `cost[where] = values`, for a boolean mask or any other numpy index."""
         cells = self._cell_grid[where]
-        values = _spread_over(cells, values, "cost")
-        _refuse_nan(values)
+        values = checks.spread_over(cells, values, "cost")
+        checks.refuse_nan(values)
         self._add_to_total(values)
         self._state.planes[COST, cells] = values
         self._mark_edited(cells)
@@ -125,8 +129,10 @@ class GridGraph:
         on_grid = np.zeros(self.shape, bool)
         on_grid[self._layout.boxes[k]] = True
         kept = on_grid[where]
-        pair = np.array([_spread_over(cells, side, "weights")[kept] for side in _sides(values)])
-        _refuse_negative(pair, offset)
+        pair = np.array(
+            [checks.spread_over(cells, side, "weights")[kept] for side in checks.sides(values)]
+        )
+        checks.refuse_negative(pair, offset)
         self._add_to_total(pair)
         if isinstance(values, tuple) and not self._directed:
             self._make_directed()
@@ -205,7 +211,7 @@ class GridGraph:
     def _add_to_total(self, values: Doubles) -> None:
         with np.errstate(over="ignore"):
             new_total = self._total + float(np.abs(values[np.isfinite(values)]).sum())
-        _refuse_overflow(new_total)
+        checks.refuse_overflow(new_total)
         self._total = new_total
 
     @cached_property
@@ -217,7 +223,7 @@ class GridGraph:
         return rows[:, margin : margin + size].reshape(len(rows), *self.shape)
 
     def _row(self, offset: Offset) -> int:
-        offset = _checked_offset(offset, len(self.shape))
+        offset = checks.offset_of(offset, len(self.shape))
         if offset not in self.offsets:
             raise InputError(f"the offset must be one of {list(self.offsets)}, got {offset!r}")
         return self.offsets.index(offset)
@@ -267,69 +273,6 @@ def _layout(shape: tuple[int, ...], offsets: tuple[Offset, ...]) -> _Layout:
     lattice = Lattice(shape, tuple(steps or [nowhere]))
     arcs = [maxflow.arc_table(lattice.shifts, lattice.length, both) for both in (False, True)]
     return _Layout(lattice, np.array(lattice.shifts, np.int64), boxes, arcs)
-
-
-def _checked_offset(offset: Any, ndim: int) -> Offset:
-    try:
-        steps = tuple(map(operator.index, offset))
-    except TypeError:
-        steps = ()
-    if len(steps) != ndim or not any(steps):
-        raise InputError(f"an offset must be a tuple of {ndim} integers, not all 0, got {offset!r}")
-    return steps
-
-
-def _sides(weight: Weight) -> tuple[Any, ...]:
-    if not isinstance(weight, tuple):
-        return weight, weight
-    if len(weight) != 2:
-        raise InputError(f"a tuple of weights must be (forward, backward), got {len(weight)} items")
-    return weight
-
-
-def _real(values: ArrayLike, name: str) -> NDArray[Any]:
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, got dtype {array.dtype}")
-    return array
-
-
-def _like_cost(values: ArrayLike, name: str, offset: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-    array = _real(values, name)
-    if array.ndim and array.shape != shape:
-        raise InputError(
-            f"{name}[{offset}] must be a number or have cost's shape {shape}, got {array.shape}"
-        )
-    return array
-
-
-def _spread_over(cells: Integers, values: ArrayLike, name: str) -> Doubles:
-    array, spread = _real(values, name), np.empty(cells.shape)
-    try:
-        spread[...] = array
-    except ValueError:
-        raise InputError(
-            f"{name} must broadcast to the selection's shape {cells.shape}, got {array.shape}"
-        ) from None
-    return spread
-
-
-def _refuse_nan(cost: NDArray[Any]) -> None:
-    if np.isnan(cost).any():
-        raise InputError("cost must not hold NaN")
-
-
-def _refuse_negative(weights: Doubles, offset: Offset) -> None:
-    if not (weights >= 0).all():
-        raise InputError(f"weights[{offset}] must be non-negative, got {weights.min()}")
-
-
-def _refuse_overflow(size: float) -> None:
-    if size > LARGEST_TOTAL:
-        raise InputError(
-            f"the finite costs and weights must add up to under {LARGEST_TOTAL:.0e} in size, "
-            f"got {size:.0e}; use inf for a hard constraint"
-        )
 
 
 def _digits_for_flow(unit: float, size: float, whole: bool, n_edges: int) -> tuple[float, float]:

@@ -111,3 +111,8 @@ class Lattice:
 
 
 _recent_edge_ends = lru_cache(maxsize=3)(Lattice._edge_ends)
+
+
+@lru_cache(maxsize=256)
+def grid_lattice(shape: tuple[int, ...], connectivity: int) -> Lattice:
+    return Lattice(shape, neighbour_offsets(len(shape), connectivity))

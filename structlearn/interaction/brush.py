@@ -6,19 +6,26 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from structlearn.errors import InputError
 from structlearn.jit import kernel
 from structlearn.labels import Labels, Shape, no_strokes
 
 Indices = NDArray[np.intp]
 
 
-def dab(truth: Labels, centre: int, radius: int) -> Labels:
-    """Return a disc of the true label at a flat index, shrunk until it holds no other label.
+def dab(truth: Labels, centre: int | tuple[int, ...], radius: int) -> Labels:
+    """Return a disc of the true label at a pixel or flat index, shrunk to hold no other label.
 
     Unlabelled pixels neither shrink the disc nor get marked.
     """
+    if truth.dtype.kind != "i":
+        truth = truth.astype(np.int32)
+    if isinstance(centre, tuple):
+        centre = int(np.ravel_multi_index(centre, truth.shape))
+    if not 0 <= centre < truth.size or radius < 0:
+        raise InputError(f"no brush of radius {radius} lies at index {centre} of {truth.size}")
     strokes = no_strokes(truth.shape, truth.dtype)
-    _dab(truth.ravel(), centre, *_ball(truth.shape, radius), strokes.ravel())
+    _dab(truth.ravel(), int(centre), *_ball(truth.shape, radius), strokes.ravel())
     return strokes
 
 

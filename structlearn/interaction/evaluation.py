@@ -1,44 +1,24 @@
 """How systems do as a robot adds strokes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import cache
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structlearn.errors import check_count, naming
+from structlearn.errors import InputError, check_count, naming
 from structlearn.interaction.cases import Case, as_cases
+from structlearn.interaction.measures import Scores, boundary_price, error_and_iou
 from structlearn.interaction.play import Seed, example_seeds, results_of_play
 from structlearn.interaction.robots import Robot, get_robot
 from structlearn.interaction.segmentation import Segmentation
-from structlearn.labels import Floats, Labels, as_truth
+from structlearn.labels import as_truth
 from structlearn.threads import threads
 
 
 class Interactive(Protocol):
     def start(self, image: Any, strokes: ArrayLike | None = None) -> Segmentation: ...
-
-
-class Estimate(NamedTuple):
-    mean: Floats
-    standard_error: Floats
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Percentages by image and by number of robot strokes, from 0, over the labelled pixels."""
-
-    error: Floats
-    iou: Floats
-
-    @property
-    def error_by_stroke(self) -> Floats:
-        return self.error.mean(axis=0)
-
-    @property
-    def iou_by_stroke(self) -> Floats:
-        return self.iou.mean(axis=0)
 
 
 def evaluate(
@@ -49,7 +29,7 @@ def evaluate(
     *,
     robot: str | Robot = "center",
     n_strokes: int = 20,
-    brush_radius: int = 4,
+    brush_radius: int | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
     names: Sequence[str] | None = None,
@@ -59,37 +39,27 @@ def evaluate(
     The robot has the same seed for every system, so the `random` one makes the same strokes.
     """
     check_count("n_strokes", n_strokes, least=0)
+    if not isinstance(systems, Mapping) or not all(hasattr(s, "start") for s in systems.values()):
+        raise InputError("systems must map names to systems, from load_system or svm.as_system()")
     cases, robot = as_cases(images, masks, strokes, names), get_robot(robot, brush_radius)
 
-    def score(job: tuple[Case, np.random.SeedSequence]) -> list[list[tuple[float, float]]]:
+    def score(job: tuple[Case, np.random.SeedSequence]) -> list[list[tuple[float, float, float]]]:
         case, seed = job
-        curves = []
-        with naming(case.name):
-            for system in systems.values():
+        prices = cache(lambda: boundary_price(case.x, truth))
+        curves: list[list[tuple[float, float, float]]] = []
+        for name, system in systems.items():
+            with naming(f"{case.name}: system {name!r}"):
                 segmentation = system.start(case.x, case.strokes)
                 truth = as_truth(case.mask, segmentation.strokes.shape, segmentation.n_labels)
-                results = results_of_play(segmentation, truth, robot, n_strokes, seed)
-                curves.append([error_and_iou(labels, truth) for labels in results])
+                before, cost = segmentation.strokes, 0.0
+                curves.append([])
+                for labels in results_of_play(segmentation, truth, robot, n_strokes, seed):
+                    new, before = segmentation.strokes != before, segmentation.strokes
+                    cost += prices()[new].mean() if new.any() else 0
+                    curves[-1].append((*error_and_iou(labels, truth), cost))
         return curves
 
     with threads(n_jobs) as workers:
         jobs = list(zip(cases, example_seeds(random_state, len(cases)), strict=True))
         table = np.array(workers.map(score, jobs, "Evaluating"))
-    return {name: Scores(table[:, i, :, 0], table[:, i, :, 1]) for i, name in enumerate(systems)}
-
-
-def error_and_iou(labels: Labels, truth: Labels) -> tuple[float, float]:
-    """Return the percentage of wrong pixels, and the object's intersection over union."""
-    labelled = truth >= 0
-    wrong = np.count_nonzero((labels != truth) & labelled)
-    found = np.count_nonzero((labels == truth) & (truth > 0))
-    iou = 100 * found / (found + wrong) if found + wrong else 100.0
-    return 100 * wrong / (np.count_nonzero(labelled) or 1), iou
-
-
-def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """Return the mean of `first - second` along the first axis, and its standard error."""
-    differences = np.subtract(first, second, dtype=np.float64)
-    if len(differences) < 2:
-        return Estimate(differences.mean(axis=0), np.full(differences.shape[1:], np.nan))
-    return Estimate(differences.mean(axis=0), differences.std(0, ddof=1) / len(differences) ** 0.5)
+    return {name: Scores(*np.moveaxis(table[:, i], -1, 0)) for i, name in enumerate(systems)}

@@ -8,7 +8,7 @@ import numpy as np
 from structlearn.errors import InputError
 from structlearn.interaction.robots import Robot
 from structlearn.interaction.segmentation import Segmentation
-from structlearn.labels import Labels
+from structlearn.labels import Labels, read_only
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -17,6 +17,7 @@ def play(
     segmentation: Segmentation, truth: Labels, robot: Robot, rng: np.random.Generator
 ) -> Iterator[bool]:
     """Give the robot one turn per item, and yield whether it added strokes."""
+    truth = read_only(truth)
     while True:
         strokes = robot(segmentation, truth, rng)
         if strokes is not None:

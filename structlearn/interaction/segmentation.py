@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from structlearn.energies import Problem
 from structlearn.errors import InputError
 from structlearn.features import State
-from structlearn.labels import UNLABELLED, Floats, Labels, as_strokes, overlay
+from structlearn.labels import UNLABELLED, Floats, Labels, as_strokes, overlay, read_only
 
 
 @dataclass(slots=True)
@@ -26,7 +26,7 @@ class Segmentation:
     """
 
     def __init__(self, problem: Problem, weights: Floats, undoable: bool = True) -> None:
-        self.problem, self._weights, self._undoable = problem, weights, undoable
+        self.problem, self.weights, self._undoable = problem, weights, undoable
         self._steps = [_Step(State(problem.state.last_strokes), problem.state)]  # type: ignore[arg-type]
         self._undone: list[_Step] = []
 
@@ -37,15 +37,13 @@ class Segmentation:
     @property
     def strokes(self) -> Labels:
         """All the strokes so far, with -1 where there is none."""
-        return _read_only(self._steps[-1].state.strokes)
+        return self._steps[-1].state.strokes
 
     @property
     def labels(self) -> Labels:
         step = self._steps[-1]
         if step.labels is None:
-            if self.problem.state is not step.state:
-                self._update(step.before, step.state.strokes, step.state.last_labels)
-            step.labels = _read_only(self.problem.minimise(self._weights)[0])
+            step.labels = read_only(self.current_problem().predict(self.weights))
         return step.labels
 
     @property
@@ -84,9 +82,17 @@ class Segmentation:
 
     def reweigh(self, weights: Floats) -> None:
         """Use other weights from now on."""
-        self._weights = weights
+        self.weights = weights
         for step in self._steps + self._undone:
             step.labels = None
+
+    def current_problem(self) -> Problem:
+        """Return the problem under the present strokes, which an undo does not bring about."""
+        step = self._steps[-1]
+        if self.problem.state is not step.state:
+            self._update(step.before, step.state.strokes, step.state.last_labels)
+            step.state = self.problem.state
+        return self.problem
 
     def _edit(self, strokes: Labels) -> None:
         before = self._steps[-1].state
@@ -102,9 +108,3 @@ class Segmentation:
         except BaseException:
             self.problem.state = current
             raise
-
-
-def _read_only(labels: Labels) -> Labels:
-    view = np.asarray(labels).view()
-    view.flags.writeable = False
-    return view

@@ -46,7 +46,7 @@ def read_strokes(path: Path) -> Labels:
     """Read a transparent layer, a trimap, or strokes in the colours of Gulshan et al."""
     rgba = np.array(open_picture(path).convert("RGBA"), np.int32)
     colours = rgba[..., 0] << 16 | rgba[..., 1] << 8 | rgba[..., 2]
-    painted = rgba[..., 3] >= 128
+    painted = _painted(rgba[..., 3])
     found = _distinct(colours[painted])
     if not painted.all():
         codes: Sequence[dict[int, int]] = _LAYERS
@@ -67,6 +67,18 @@ def write_mask(path: Path, mask: NDArray[np.bool_]) -> None:
     """Write a PNG with 255 for the object and 0 for the background."""
     with replacing(path) as file:
         Image.fromarray(mask.astype(np.uint8) * 255).save(file, "PNG")
+
+
+def _painted(opacity: NDArray[Any]) -> NDArray[np.bool_]:
+    """A soft stroke ends where it is half as opaque as at its strongest, however faint that is."""
+    from scipy import ndimage
+
+    if not ((opacity > 0) & (opacity < 255)).any():
+        return opacity > 0
+    strokes, count = ndimage.label(opacity, np.ones((3, 3)))
+    peaks = np.zeros(count + 1, opacity.dtype)
+    np.maximum.at(peaks, strokes, opacity)
+    return (opacity > 0) & (2 * opacity >= peaks[strokes])
 
 
 def _mask_values(picture: Image.Image) -> NDArray[Any]:

@@ -1,7 +1,8 @@
-"""Cutting planes, and the two SVMs on top of them."""
+"""Cutting planes, and the SVMs on top of them; line search."""
 
+from structlearn.learning.descent import DescentSVM
 from structlearn.learning.dynamic import DynamicSVM
 from structlearn.learning.saving import load_model
 from structlearn.learning.svm import StructuredSVM
 
-__all__ = ["DynamicSVM", "StructuredSVM", "load_model"]
+__all__ = ["DescentSVM", "DynamicSVM", "StructuredSVM", "load_model"]

@@ -18,14 +18,14 @@ from structlearn.learning.cutting_planes import CuttingPlanes, Pass
 from structlearn.learning.examples import Example
 from structlearn.learning.svm import StructuredSVM
 
-_REDUCTIONS: dict[str, Callable[..., Floats]] = {"max": np.max, "mean": np.mean}
+REDUCTIONS: dict[str, Callable[..., Floats]] = {"max": np.max, "mean": np.mean}
 
 
 class DynamicSVM(StructuredSVM):
     """Solves, lets a robot add a stroke to each example, and solves again, `n_strokes` times.
 
-    robot: "random", "center", or a function `(segmentation, truth, rng)`.
-    brush_radius: the named robots' brush.
+    robot: a name such as "random" or "center", or a function `(segmentation, truth, rng)`.
+    brush_radius: a named robot's brush, if not its own.
     history: "last" learns from the newest strokes alone, as in the paper. "all" keeps every earlier
         round as examples too, so that one set of weights serves the first stroke and the last.
     interaction_cost: the price of a marked pixel, or a function `(x, truth)` that gives each one's.
@@ -45,7 +45,7 @@ class DynamicSVM(StructuredSVM):
         *,
         robot: str | Robot = "center",
         n_strokes: int = 20,
-        brush_radius: int = 4,
+        brush_radius: int | None = None,
         history: Literal["all", "last"] = "all",
         interaction_cost: float | Callable[[Any, Labels], ArrayLike] = 0.0,
         interaction_reduce: Literal["max", "mean"] = "max",
@@ -72,7 +72,7 @@ class DynamicSVM(StructuredSVM):
         get_robot(self.robot, self.brush_radius)
         check_count("n_strokes", self.n_strokes, least=0)
         check_choice("history", self.history, ("all", "last"))
-        check_choice("interaction_reduce", self.interaction_reduce, _REDUCTIONS)
+        check_choice("interaction_reduce", self.interaction_reduce, REDUCTIONS)
 
     def _train(self, learner: CuttingPlanes, tol: float) -> "_Rounds":
         training, robot = learner.training, get_robot(self.robot, self.brush_radius)
@@ -116,7 +116,7 @@ class DynamicSVM(StructuredSVM):
         self.gap_path_ = np.array([bounds.gap for bounds in rounds.bounds])
         self.stroke_rounds_ = [player.stroke_rounds() for player in rounds.players]
         costs = [player.interaction_costs() for player in rounds.players]
-        self.interaction_path_ = _REDUCTIONS[self.interaction_reduce](costs, axis=0)
+        self.interaction_path_ = REDUCTIONS[self.interaction_reduce](costs, axis=0)
         self.objective_path_ = self.interaction_path_ + [b.objective for b in rounds.bounds]
         self.best_round_ = int(self.objective_path_.argmin())
         self._record_passes(learner, rounds.bounds)
@@ -135,7 +135,7 @@ class _Player:
         n_turns: int,
     ) -> None:
         self._example, self._keeps_history, self._weight = example, keeps_history, example.weight
-        truth = example.loss.truth
+        truth = example.true_loss.truth
         with naming(example.name):
             self._prices = site_weights(price, example.x, truth, "interaction_cost")
         self._segmentation = Segmentation(example.problem, np.zeros(0), undoable=False)

@@ -14,11 +14,15 @@ from structlearn.systems.system import start_problem
 
 @dataclass(eq=False)
 class Example:
-    """`target` is the truth with its unlabelled places filled in: the labelling learned towards."""
+    """`target` is the labelling learned towards: the truth, filled in and made feasible.
+
+    `loss` counts from the target, and `true_loss` from the truth. Only a constraint parts them.
+    """
 
     name: str
     x: Any
     problem: Problem
+    true_loss: Loss
     loss: Loss
     target: Labels
     weight: float
@@ -35,7 +39,9 @@ class Example:
             is_latent = bool(unlabelled.any())
             target = _nearest_labels(truth) if is_latent else truth
             loss = energy.loss.bind(case.x, truth)
-        return cls(case.name, case.x, problem, loss, target, weight, is_latent)
+            example = cls(case.name, case.x, problem, loss, loss, target, weight, is_latent)
+            example._obey_constraints(energy)
+        return example
 
     def copy(self) -> "Example":
         return replace(self, problem=self.problem.copy())
@@ -50,13 +56,20 @@ class Example:
         return self.problem.joint_feature(self.target)
 
     def obey_strokes(self, energy: Energy) -> bool:
-        """Let the strokes overwrite the truth, so that it stays feasible. Say whether any did."""
-        clamps, truth = self.problem.clamps, self.loss.truth
-        if not np.count_nonzero((clamps != truth) & (clamps >= 0)):
-            return False
-        self.loss = energy.loss.bind(self.x, overlay(truth, clamps))
-        self.target = overlay(self.target, clamps)
-        return True
+        """Let the strokes overwrite the truth, to keep it feasible. Say if the target moved."""
+        clamps, truth = self.problem.clamps, self.true_loss.truth
+        contradicted = bool(np.count_nonzero((clamps != truth) & (clamps >= 0)))
+        if contradicted:
+            self.loss = self.true_loss = energy.loss.bind(self.x, overlay(truth, clamps))
+            self.target = overlay(self.target, clamps)
+        self._obey_constraints(energy)
+        return contradicted or self.problem.constrained
+
+    def _obey_constraints(self, energy: Energy) -> None:
+        if self.problem.constrained:
+            truth, weights = self.true_loss.truth, self.true_loss.weights
+            self.target = self.problem.nearest_feasible(overlay(self.target, truth), weights)
+            self.loss = energy.loss.bind(self.x, np.where(truth < 0, truth, self.target))
 
 
 def _nearest_labels(truth: Labels) -> Labels:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from structlearn.storage.schema import EstimatorRecord
 
 # What is as large as the training set, such as `stroke_rounds_`, stays out of the file.
 _RESULTS = (
-    *("C_", "objective_", "lower_bound_", "gap_", "certified_", "n_iter_"),
+    *("C_", "objective_", "lower_bound_", "gap_", "certified_", "n_iter_", "had_strokes_"),
     *("coef_path_", "objective_path_", "interaction_path_", "gap_path_", "best_round_"),
 )
+_KINDS: Any = get_args(EstimatorRecord.model_fields["kind"].annotation)
 _OF_THE_RUN = ("energy", "n_jobs", "verbose")
 
 
@@ -26,7 +27,7 @@ def save_model(svm: Any, path: str | PathLike[str]) -> None:
         params.pop("random_state", None)
     functions = {k: function_name(params.pop(k)) for k in list(params) if callable(params[k])}
     estimator = EstimatorRecord(
-        kind="DynamicSVM" if hasattr(svm, "coef_path_") else "StructuredSVM",
+        kind=next(kind for base in type(svm).__mro__ for kind in _KINDS if base.__name__ == kind),
         params=plain(params),
         functions=functions,
         results=plain({name: getattr(svm, name) for name in _RESULTS if hasattr(svm, name)}),

@@ -106,11 +106,15 @@ class StructuredSVM(BaseEstimator):
                 return np.array(workers.map(lambda job: self._loss(trial.weights, *job), jobs))
 
             self.C_ = self.C
+            self.cv_losses_: dict[float, float] = {}
             if self.C == "auto":
                 self.C_, self.cv_losses_ = cross_validate_C(examples, space, held_out_loss)
             fitted = learner(examples, float(self.C_))
             self._record(fitted, self._train(fitted, self.tol))
-        self._had_strokes = strokes is not None
+        self.had_strokes_ = strokes is not None
+        for by_example in vars(self).keys() & {"stroke_rounds_", "strokes_"}:
+            for skipped in np.flatnonzero(weights == 0):
+                getattr(self, by_example).insert(skipped, None)
         return self
 
     def as_system(self) -> System:
@@ -121,6 +125,9 @@ class StructuredSVM(BaseEstimator):
     def predict(self, X: Sequence[Any], strokes: Strokes = None) -> list[Labels]:
         """Return each input's labels of least energy that agree with its strokes."""
         system = self.as_system()
+        grid = getattr(system.energy, "ndim", None), getattr(system.energy, "channels", None)
+        if isinstance(X, np.ndarray) and (X.ndim - 1, X.shape[-1]) == grid:
+            raise InputError(f"predict takes a list of images, but shape {X.shape} is one image's")
 
         def label(case: Case) -> Labels:
             with naming(case.name):
@@ -132,7 +139,7 @@ class StructuredSVM(BaseEstimator):
     def score(self, X: Sequence[Any], y: Sequence[ArrayLike], strokes: Strokes = None) -> float:
         """Return the share of right labels, among all that are labelled."""
         system, cases = self.as_system(), as_cases(X, y, strokes)
-        if strokes is None and getattr(self, "_had_strokes", False):
+        if strokes is None and getattr(self, "had_strokes_", False):
             warnings.warn(_NO_STROKES, stacklevel=2)
 
         def count(job: tuple[Case, np.random.SeedSequence]) -> tuple[float, int]:
@@ -177,8 +184,8 @@ class StructuredSVM(BaseEstimator):
 
     def _loss(self, weights: Floats, example: Example, seed: np.random.SeedSequence) -> float:
         segmentation = Segmentation(example.problem.copy(), weights, undoable=False)
-        results = self._results(segmentation, example.loss.truth, seed)
-        return example.weight * float(np.mean([example.loss(labels) for labels in results]))
+        results = self._results(segmentation, example.true_loss.truth, seed)
+        return example.weight * float(np.mean([example.true_loss(labels) for labels in results]))
 
     def _record(self, learner: CuttingPlanes, outcome: Any) -> None:
         self._record_passes(learner, [outcome])

@@ -15,6 +15,8 @@ from structlearn.learning.planes import Planes
 from structlearn.threads import Workers
 
 _COMPLETION_ERROR = 0.1
+# A model's bound may be off by this share of its terms' sizes, if it computes in float32.
+_ROUNDING = 1e-5
 
 
 class Probe(NamedTuple):
@@ -76,7 +78,14 @@ class TrainingSet:
             raise InputError(
                 f"{name}: the model gave a joint feature or bound that is not a number"
             )
-        new = np.flatnonzero(heights > master.slacks(w))
+        known, sizes = master.slacks(w), np.abs(features) @ np.abs(raw) + self._worst_losses
+        refuted = np.minimum(misses, np.maximum(heights + misses, 0) - known) < -_ROUNDING * sizes
+        if refuted.any():
+            raise InputError(
+                f"{self.examples[refuted.argmax()].name}: the model's lower bound is above the"
+                " energy less loss of a labelling that it gave; does minimise subtract the loss?"
+            )
+        new = np.flatnonzero(heights > known)
         kept = (labellings[k] if k < self._n_repairable else None for k in new.tolist())
         self._planes.add(new, features[new], losses[new], kept)
         regulariser = w @ w / 2

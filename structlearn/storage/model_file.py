@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from pydantic import ValidationError
 
-from structlearn.energies import Energy, GridEnergy, HammingLoss
+from structlearn.energies import Energy, GridEnergy, HammingLoss, KeepConnected, StarConvexity
 from structlearn.errors import InputError, naming
 from structlearn.features import BUILT_IN, Feature
 from structlearn.io import replacing
@@ -24,6 +24,7 @@ from structlearn.storage.schema import (
     FeatureRecord,
     LossRecord,
     ModelRecord,
+    StarRecord,
 )
 
 
@@ -111,6 +112,10 @@ def _describe(energy: GridEnergy) -> EnergyRecord:
             pixel_weight=None if loss.pixel_weight is None else function_name(loss.pixel_weight),
             per_area=loss.per_area,
         ),
+        value_range=energy.value_range,
+        constraints=[StarRecord(**asdict(star)) for star in energy.constraints],
+        cleanup_connectivity=energy.cleanup.connectivity if energy.cleanup else None,
+        refits=energy.refits,
     )
 
 
@@ -122,31 +127,44 @@ def _describe_feature(feature: Feature, energy: GridEnergy) -> FeatureRecord:
         stateful=feature.stateful,
         built_in=built_in,
         # Defaults are written out, so that a later change of one leaves the file as it was.
-        settings=plain(feature.settings) if built_in else {},
-        probe=None if built_in else probe(feature, energy.ndim, energy.channels),
+        settings=plain(feature.settings) if built_in else _own_settings(feature),
+        probe=None
+        if built_in
+        else probe(feature, energy.ndim, energy.channels, energy.value_range),
     )
 
 
+def _own_settings(feature: Feature) -> dict[str, Any]:
+    """Return what `using` set to a number or a text, which tells a function's features apart."""
+    simple = str | int | float | np.number
+    return {k: repr(plain(v)) for k, v in feature.params.items() if isinstance(v, simple)}
+
+
 def _build(record: EnergyRecord, given: Sequence[Feature]) -> GridEnergy:
-    loss = record.loss
+    loss, cleanup, unused = record.loss, record.cleanup_connectivity, list(given)
     pixel_weight = None if loss.pixel_weight is None else MissingFunction(loss.pixel_weight)
     return GridEnergy(
-        [_find(feature, record, given) for feature in record.features],
+        [_find(feature, record, unused) for feature in record.features],
         connectivity=record.connectivity,
         loss=HammingLoss(loss.class_weight, pixel_weight, loss.per_area),
         scale=record.scale,
         ndim=record.ndim,
         intensity=record.intensity,
         channels=record.channels,
+        value_range=record.value_range,
+        constraints=[StarConvexity(**star.model_dump()) for star in record.constraints],
+        cleanup=None if cleanup is None else KeepConnected(cleanup),
+        refits=record.refits,
     )
 
 
-def _find(wanted: FeatureRecord, energy: EnergyRecord, given: Sequence[Feature]) -> Feature:
+def _find(wanted: FeatureRecord, energy: EnergyRecord, unused: list[Feature]) -> Feature:
+    """Return a built-in feature, or take the first of the user's that matches out of the list."""
     if wanted.built_in:
         if wanted.name not in BUILT_IN:
             raise InputError(f"needs a built-in feature {wanted.name!r}; upgrade structlearn")
         return BUILT_IN[wanted.name].using(**wanted.settings)
-    named = [feature for feature in given if getattr(feature, "name", None) == wanted.name]
+    named = [feature for feature in unused if getattr(feature, "name", None) == wanted.name]
     if not named:
         raise InputError(
             f"needs your feature {wanted.name!r}; pass it again, with features=[...] in Python or"
@@ -154,7 +172,9 @@ def _find(wanted: FeatureRecord, energy: EnergyRecord, given: Sequence[Feature])
         )
     for feature in named:
         same_kind = (feature.kind, feature.stateful) == (wanted.kind, wanted.stateful)
-        if same_kind and agrees(wanted.probe, probe(feature, energy.ndim, energy.channels)):
+        values = probe(feature, energy.ndim, energy.channels, energy.value_range)
+        if same_kind and _own_settings(feature) == wanted.settings and agrees(wanted.probe, values):
+            unused.remove(feature)
             return feature
     raise InputError(
         f"feature {wanted.name!r} no longer gives the values that the model was trained on;"

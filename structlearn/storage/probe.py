@@ -15,10 +15,13 @@ from structlearn.labels import Floats, Shape
 Probe = list[tuple[float, float, float]]
 
 
-def probe(feature: Feature, ndim: int, channels: int | None) -> Probe | None:
+def probe(
+    feature: Feature, ndim: int, channels: int | None, value_range: tuple[float, float]
+) -> Probe | None:
     """Return each column's root mean square and two means, or None if the feature fails."""
     shape = (32, 40) if ndim == 2 else (10,) * ndim
-    image = _pattern((*shape, channels) if channels else shape, 1)
+    low, high = value_range
+    image = low + (high - low) * _pattern((*shape, channels) if channels else shape, 1)
     arguments: list[object] = [image]
     sites: Shape = shape
     if feature.kind == "pairwise":

@@ -13,7 +13,7 @@ class _Record(BaseModel):
 
 
 class FeatureRecord(_Record):
-    """A built-in feature has `settings`. A user's has a `probe`, unless it failed on the probe."""
+    """A user's feature has a `probe`, unless it failed on it, and only its changed `settings`."""
 
     name: str
     kind: Literal["unary", "pairwise"]
@@ -29,6 +29,13 @@ class LossRecord(_Record):
     per_area: bool
 
 
+class StarRecord(_Record):
+    geodesic: float
+    sequential: bool
+    guide: Literal["image", "posterior", "log ratio"]
+    centres: list[list[int]]
+
+
 class EnergyRecord(_Record):
     kind: Literal["grid"]
     features: list[FeatureRecord] = Field(min_length=1)
@@ -38,12 +45,16 @@ class EnergyRecord(_Record):
     intensity: Literal["auto", "depth", "percentiles"] | tuple[float, float]
     scale: Literal["rms"] | None
     loss: LossRecord
+    value_range: tuple[float, float] = (0, 1)
+    constraints: list[StarRecord] = []
+    cleanup_connectivity: int | None = None
+    refits: int = 0
 
 
 class EstimatorRecord(_Record):
     """`functions` names the parameters that were code, which a file cannot hold."""
 
-    kind: Literal["StructuredSVM", "DynamicSVM"]
+    kind: Literal["StructuredSVM", "DynamicSVM", "DescentSVM"]
     params: dict[str, JsonValue]
     functions: dict[str, str]
     results: dict[str, bool | int | float | list[float] | list[list[float]]]

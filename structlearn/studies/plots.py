@@ -18,10 +18,30 @@ _MOST_LABELS = 8
 
 def plot_error_by_stroke(scores: Mapping[str, Scores], ax: Axes | None = None) -> Axes:
     """Draw the mean error of each system in what `evaluate` returned."""
-    ax = _by_stroke(ax, "Wrong pixels (%)")
-    _legend(ax, [ax.plot(own.error_by_stroke)[0] for own in scores.values()], list(scores))
+    ax = plot_by_stroke(
+        {n: own.error_by_stroke for n, own in scores.items()}, "Wrong pixels (%)", ax
+    )
     ax.set_ylim(bottom=0)
     return ax
+
+
+def plot_by_stroke(series: Mapping[str, Any], quantity: str, ax: Axes | None = None) -> Axes:
+    ax = _by_stroke(ax, quantity)
+    styles = ["-" if index < 10 else "--" for index in range(len(series))]  # there are ten colours
+    lines = [
+        ax.plot(values, style)[0] for values, style in zip(series.values(), styles, strict=True)
+    ]
+    _legend(ax, lines, list(series))
+    return ax
+
+
+def curves(scores: Mapping[str, Scores]) -> Figure:
+    """Draw each system's mean error and mean IoU, side by side."""
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    errors, overlaps = figure.subplots(1, 2)
+    plot_error_by_stroke(scores, errors)
+    plot_by_stroke({name: own.iou_by_stroke for name, own in scores.items()}, "IoU (%)", overlaps)
+    return figure
 
 
 def plot_weight_path(svm: Any, ax: Axes | None = None) -> Axes:

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from structlearn import GridEnergy, StructuredSVM, load_model, load_system
+from structlearn import GridEnergy, StructuredSVM, evaluate, load_model, load_system
 from structlearn.cli import main
 from structlearn.features import FEATURE_SETS
+from structlearn.learning.line_search import trimap
 from tests.folders import save, write_data_set
 
 OWN_FEATURES = Path(__file__).parents[2] / "examples" / "features.py"
@@ -69,7 +70,7 @@ def test_a_bad_file_does_not_stop_the_rest(run, arrays):
     Path("images/2.png").write_text("no picture")
     assert "2.png: cannot be read" in run("segment images --strokes strokes --out found")
     assert len(written("found")) == 5
-    expected = load_system("bj").start(arrays[0][0], arrays[2][0]).mask
+    expected = load_system("gscseq").start(arrays[0][0], arrays[2][0]).mask
     np.testing.assert_array_equal(written("found")[0], expected)
 
 
@@ -89,7 +90,14 @@ def test_a_bad_file_does_not_stop_the_rest(run, arrays):
         ("segment images/0.png --strokes masks/0.png --out a.png", "masks/0.png: its colours"),
         ("segment images/0.png --out a.jpg", "must end in .png"),
         ("segment images --system typo.py --out found", "typo.py: is not complete JSON"),
-        ("reproduce figure11", "must be one of ['dynamic']"),
+        ("train images masks --features grabcut --out m.json", "needs --strokes or --robot"),
+        ("segment images/0.png --system gsc:geodesic=2 --out a.png", "geodesic must be from 0"),
+        ("segment images/0.png --system rw:beta=high --out a.png", "rw: beta must be a number"),
+        ("evaluate images masks --system gc --robot roi", "system 'gc': the robot 'roi' needs"),
+        ("tune images masks --system bj --parameter beta --out m.json", "--parameter must be"),
+        ("tune images masks --system bj --parameter rate=1,x --out m.json", "rate must be a"),
+        ("tune images masks --system bj --under brush --out m.json", "needs --strokes"),
+        ("reproduce figure99", "must be one of ['dynamic'"),
     ],
 )
 def test_a_mistake_is_one_line_and_changes_nothing(run, line, message):
@@ -104,6 +112,32 @@ def test_a_mistake_is_one_line_and_changes_nothing(run, line, message):
     assert message in error
     assert "\n" not in error
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_evaluate(run, arrays, capsys):
+    line = "evaluate images masks --strokes strokes --system gcs --system gsc:paper --n-strokes 3"
+    assert run(line, "--json", "--out", "report") == 0
+    found = json.loads(capsys.readouterr().out)
+    scores = evaluate({"": load_system("gsc", paper=True)}, *arrays, n_strokes=3)[""]
+    assert found["gsc:paper"]["iou_by_stroke"] == pytest.approx(scores.iou_by_stroke)
+    assert found["gsc:paper"]["effort"] == pytest.approx(scores.effort.mean())
+    assert sorted(path.name for path in Path("report").iterdir()) == ["curves.png", "worst.png"]
+    assert run(line) == 0
+    change = found["gsc:paper"]["effort"] - found["gcs"]["effort"]
+    assert capsys.readouterr().out.splitlines()[-1].split()[3] == f"{change:+.2f}"
+
+
+@pytest.mark.parametrize("under", ["robot", "brush", "trimap"])
+def test_tune_saves_the_best_value(run, arrays, under):
+    images, masks, strokes = arrays
+    line = "tune images masks --strokes strokes --system gsc --measure error --n-strokes 2"
+    assert run(line, "--parameter", "smoothing=500,2,100", "--under", under, "--out", "m.json") == 0
+    given = list(map(trimap, masks)) if under == "trimap" else strokes
+    systems = {value: load_system("gsc", smoothing=value) for value in (500, 2, 100)}
+    scores = evaluate(systems, images, masks, given, n_strokes=2 * (under == "robot"))
+    best, saved = min(scores, key=lambda v: scores[v].error.mean()), load_system("m.json")
+    assert saved.weights[1] == best
+    assert saved.energy.constraints == systems[best].energy.constraints
 
 
 def test_reproduce_dynamic(run):

@@ -80,7 +80,7 @@ def seen_by_features(image, training=None, **options):
 
 def test_intensities():
     floats, twelve_bit = np.array([[-3.0, 900.0]]), np.array([[1000, 3000]], np.uint16)
-    assert seen_by_features(floats) is floats
+    np.testing.assert_array_equal(seen_by_features(floats), floats, strict=True)
     assert seen_by_features(np.array([[0, 51]], np.uint8)).tolist() == [[0, 0.2]]
     np.testing.assert_allclose(seen_by_features(twelve_bit), twelve_bit / 4095)
     training = [np.array([[500, 1500]], np.uint16), np.array([[2500, 600]], np.uint16)]

@@ -44,7 +44,7 @@ def test_random_is_uniform_over_labelled_pixels():
 
 
 def test_unknown_robots_are_named():
-    with pytest.raises(InputError, match=r"\['random', 'center'\], got 'centre'"):
+    with pytest.raises(InputError, match=r"\['random', 'center', .*\], got 'centre'"):
         get_robot("centre")
 
 

@@ -117,3 +117,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted(tmp_path / "a")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
+
+
+def test_faint_and_soft_strokes_end_at_half_their_strength(tmp_path):
+    layer = as_layer(np.array([[1, 1, 1, -1, 0, 0, 0]]))
+    layer[..., 3] = [20, 60, 100, 0, 255, 130, 100]
+    assert read_strokes(save(tmp_path / "a.png", layer)).tolist() == [[-1, 1, 1, -1, 0, 0, -1]]

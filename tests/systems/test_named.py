@@ -19,12 +19,12 @@ def test_bj_is_colour_mixtures_with_contrast_on_eight_neighbours(seed):
     options = tiny.all_labellings((3, 5), strokes).reshape(-1, 15)
     energies = (options[:, p] != options[:, q]) @ edges
     energies -= options @ colour_log_ratio(image, strokes).ravel()
-    mask = load_system("bj").start(image, strokes).mask
+    mask = load_system("bj", smoothing=50, rate=4, connectivity=8).start(image, strokes).mask
     np.testing.assert_array_equal(mask.ravel(), options[energies.argmin()])
 
 
 def test_wrong_names_and_parameters():
-    with pytest.raises(InputError, match=r"jb: is neither a model file nor one of .*'bj'"):
+    with pytest.raises(InputError, match=r"jb: is neither a model file nor one of .*bj"):
         load_system("jb")
     with pytest.raises(InputError, match=r"'smoothing'.*got 'smooth'"):
         load_system("bj", smooth=1)
