@@ -21,7 +21,7 @@ from structlearn.features.base import Feature, Image
 from structlearn.features.state import State
 from structlearn.inference import GridGraph, grid_cut
 from structlearn.inference.bounded import BoundedCut
-from structlearn.inference.lattice import Lattice
+from structlearn.inference.lattice import Lattice, Offset
 from structlearn.inference.paths import Forest, visible_in_all, with_forests
 from structlearn.labels import Floats, Labels
 from structlearn.simd import aligned_zeros
@@ -49,6 +49,7 @@ class GridProblem(Problem):
         self._bounded: BoundedCut | None = None
         self._exact: tuple[GridGraph, Floats, Cells] | None = None
         self._settled: list[object] = []
+        self._last_flow: dict[Offset, Singles] | None = None
 
     @cached_property
     def stored(self) -> StoredFeatures:
@@ -78,6 +79,7 @@ class GridProblem(Problem):
                 replace(self.state, last_labels=last, cache={**self.state.cache})
             )
             labels = self.lattice.view(refitted._predict(w))
+            self._last_flow = refitted._last_flow
             if np.array_equal(labels, last):
                 break
         cleanup = self.energy.cleanup
@@ -225,7 +227,7 @@ class GridProblem(Problem):
         lattice = self.lattice
         terms = np.empty((1 + len(lattice.offsets), lattice.length))
         self._weigh(w, object_loss, terms)
-        flow = None if self._bounded is None else lattice.by_offset(self._bounded.flow)
+        flow = self._last_flow if self._bounded is None else lattice.by_offset(self._bounded.flow)
         cost, weights = lattice.view(terms[0]), lattice.by_offset(terms[1:])
         return GridGraph(*with_forests(cost, weights, self.forests), flow)
 
@@ -243,7 +245,12 @@ class GridProblem(Problem):
         # In learning, and with strokes that move any terms, the next cut needs a new graph.
         is_lasting = self._bounded is None and not self.moving_parts()
         self._exact = (graph, w, clamps) if is_lasting else None
-        return lattice.pad(graph.solve(), np.int8)
+        cells = lattice.pad(graph.solve(), np.int8)
+        # Its flow is still a good start, unless the forests are all new.
+        keeps_forests = all(star.sequential for star in self.energy.constraints)
+        if self._bounded is None and not is_lasting and keeps_forests:
+            self._last_flow = {key: row.astype(np.float32) for key, row in graph.flow.items()}
+        return cells
 
 
 def _evaluate(

@@ -55,10 +55,10 @@ def _log_likelihood(colours: Image, samples: Image, n_components: int) -> NDArra
     """Mix in a uniform density, so that a colour that neither label has seen is neutral."""
     if not len(samples):
         return np.zeros(len(colours), np.float32)
-    clusters = _split(samples.astype(np.float64), n_components)
-    means = np.array([cluster.mean(axis=0) for cluster in clusters])
-    whiteners = np.linalg.inv(np.linalg.cholesky([_covariance(cluster) for cluster in clusters]))
-    shares = np.array([len(cluster) / len(samples) for cluster in clusters])
+    clusters = _split(np.ascontiguousarray(samples.T, np.float64), n_components)
+    means = np.array([cluster.mean for cluster in clusters])
+    whiteners = np.linalg.inv(np.linalg.cholesky([cluster.covariance for cluster in clusters]))
+    shares = np.array([cluster.samples.shape[1] / len(samples) for cluster in clusters])
     peaks = np.log((1 - _UNIFORM_SHARE) * shares) + np.linalg.slogdet(whiteners)[1]
     peaks -= colours.shape[1] / 2 * np.log(2 * np.pi)
     terms = _log_gaussians(np.ascontiguousarray(colours, np.float64), means, whiteners, peaks)
@@ -69,30 +69,31 @@ def _log_likelihood(colours: Image, samples: Image, n_components: int) -> NDArra
     return largest + np.log(terms.sum(axis=0) + _UNIFORM_SHARE * np.exp(-largest))
 
 
-def _covariance(cluster: Floats) -> Floats:
-    centred = cluster - cluster.mean(axis=0)
-    covariance = centred.T @ centred / len(cluster)
-    floor = _VARIANCE_FLOOR + 1e-12 * covariance.trace()
-    return covariance + floor * np.eye(len(covariance))
+class _Cluster:
+    """Samples as columns, with their mean, their covariance and its main axis."""
+
+    def __init__(self, samples: Floats) -> None:
+        self.samples, self.mean = samples, samples.mean(axis=1)
+        centred = samples - self.mean[:, None]
+        covariance = centred @ centred.T / samples.shape[1]
+        floor = _VARIANCE_FLOOR + 1e-12 * covariance.trace()
+        self.covariance = covariance + floor * np.eye(len(covariance))
+        variances, axes = np.linalg.eigh(self.covariance)
+        self.spread, self.axis = variances[-1], axes[:, -1]
 
 
-def _split(samples: Floats, n_components: int) -> list[Floats]:
+def _split(samples: Floats, n_components: int) -> list[_Cluster]:
     """Halve the widest cluster along its main axis, again and again (Orchard and Bouman)."""
-
-    def with_axis(cluster: Floats) -> tuple[float, Floats, Floats]:
-        variances, axes = np.linalg.eigh(_covariance(cluster))
-        return variances[-1], axes[:, -1], cluster
-
-    clusters = [with_axis(samples)]
+    clusters = [_Cluster(samples)]
     while len(clusters) < n_components:
-        clusters.sort(key=lambda entry: entry[0])
-        _, axis, widest = clusters[-1]
-        position = widest @ axis
+        clusters.sort(key=lambda cluster: cluster.spread)
+        widest = clusters[-1]
+        position = widest.axis @ widest.samples
         beyond = position > position.mean()
         if beyond.all() or not beyond.any():
             break
-        clusters[-1:] = with_axis(widest[beyond]), with_axis(widest[~beyond])
-    return [cluster for _, _, cluster in clusters]
+        clusters[-1:] = (_Cluster(widest.samples.compress(s, axis=1)) for s in (beyond, ~beyond))
+    return clusters
 
 
 @kernel
