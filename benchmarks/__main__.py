@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import cuts, learning, masters, photos, scaling
+from benchmarks import cuts, learning, masters, photos, scaling, systems
 from benchmarks.learning import Contender
 from structlearn.datasets import load_folders
 
-PARTS = ["cuts", "learning", "masters", "photos", "scaling"]
+PARTS = ["cuts", "learning", "masters", "photos", "scaling", "systems"]
 
 
 def main() -> None:
@@ -41,6 +41,8 @@ def main() -> None:
         photos.run(data, seed)
     if "scaling" in options.only:
         scaling.run(seed)
+    if "systems" in options.only and data:
+        systems.run(data, seed)
 
 
 if __name__ == "__main__":

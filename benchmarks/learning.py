@@ -57,7 +57,7 @@ def cases(photos: Dataset | None, seed: int) -> Iterator[Case]:
     if photos is not None:
         alike = [k for k, mask in enumerate(photos.masks) if mask.shape == PHOTO_SHAPE]
         chosen = np.random.default_rng(seed).choice(alike, N_PHOTOS, replace=False)
-        images, masks, strokes = ([column[k] for k in chosen] for column in photos[:3])
+        images, masks, strokes = photos.subset(chosen)[:3]
         # The peers know no unlabelled pixels.
         truth = [np.where(s >= 0, s, mask) > 0 for mask, s in zip(masks, strokes, strict=True)]
         floats = [image / 255 for image in images]

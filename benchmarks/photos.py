@@ -59,7 +59,7 @@ class ColdEnergy(GridEnergy):
 
 def run(photos: Dataset, seed: int) -> None:
     chosen = np.random.default_rng(seed).choice(len(photos.images), N_PHOTOS, replace=False)
-    examples = [[column[k] for k in chosen] for column in photos[:3]]
+    examples = photos.subset(chosen)[:3]
     learners = {
         "static": StructuredSVM,
         f"center robot, {N_STROKES} strokes": partial(DynamicSVM, n_strokes=N_STROKES),

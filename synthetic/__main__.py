@@ -20,6 +20,7 @@ from structlearn.studies import dynamic
 from structlearn.studies.dynamic import Settings
 from structlearn.studies.plots import save_figure
 from synthetic import hundred
+from synthetic.tables import table
 
 Runs = list[dict[str, Any]]
 
@@ -54,11 +55,6 @@ def errors(runs: Runs) -> tuple[np.ndarray, np.ndarray]:
     """Return the static and the dynamic errors, by seed and stroke."""
     static, learned = (np.array([run[f"{k}_error"] for run in runs]) for k in ("static", "dynamic"))
     return static, learned
-
-
-def table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def error_rows(name: str, runs: Runs) -> list[list[object]]:

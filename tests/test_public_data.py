@@ -1,8 +1,12 @@
 """The learned energies beat their baselines on real images that they have not seen."""
 
+import json
+import sys
+
 import pytest
 
 from structlearn import GridEnergy, StructuredSVM, evaluate, load_system
+from structlearn.cli import main
 from structlearn.datasets import load_folders
 from structlearn.features import FEATURE_SETS
 
@@ -34,3 +38,25 @@ def test_isbi2012(data):
     systems = learned("automatic", 0.1, slices.images[:4], slices.masks[:4])
     scores = evaluate(systems, slices.images[4:10], slices.masks[4:10], n_strokes=0, n_jobs=-1)
     assert scores["edges"].error.mean() < scores["pixels"].error.mean() < 20
+
+
+def test_gscseq_needs_fewer_strokes_than_bj(data):
+    photos = load_folders(*(data / "iseg" / n for n in ("images", "images-gt", "images-labels")))
+    systems = {name: load_system(name) for name in ("gscseq", "bj")}
+    test = photos.subset(range(1, 151, 9))[:3]
+    scores = evaluate(systems, *test, robot="gulshan", n_strokes=8, n_jobs=-1)
+    assert scores["gscseq"].effort.mean() < scores["bj"].effort.mean()
+
+
+def test_a_quick_study_resumes_from_its_cache(data, tmp_path, monkeypatch):
+    def reproduce():
+        line = ["reproduce", "robots", "--quick", "--data", data, "--out", tmp_path]
+        monkeypatch.setattr(sys, "argv", ["structlearn", *map(str, line)])
+        with pytest.raises(SystemExit, match="0"):
+            main()
+        return json.loads((tmp_path / "results.json").read_text())
+
+    first = reproduce()
+    assert first["hamming"]["error_by_stroke"][1] <= first["center"]["error_by_stroke"][1]
+    monkeypatch.setattr("structlearn.studies.lab.evaluate", None)
+    assert reproduce() == first

@@ -24,6 +24,10 @@ class Dataset(NamedTuple):
     strokes: list[Labels] | None
     names: list[str]
 
+    def subset(self, indices: Sequence[int]) -> "Dataset":
+        columns: list[Any] = [column and [column[k] for k in indices] for column in self]
+        return Dataset(*columns)
+
 
 def load_folders(images: Folder, masks: Folder, strokes: Folder | None = None) -> Dataset:
     """Read every image in a folder, in the order of their names, with its mask and strokes."""

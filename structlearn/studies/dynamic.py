@@ -14,6 +14,7 @@ from structlearn.features.base import Image
 from structlearn.inference.lattice import Index
 from structlearn.interaction import Scores, evaluate, paired_difference
 from structlearn.learning import DynamicSVM
+from structlearn.studies.lab import Lab, Report, with_error
 from structlearn.studies.plots import plot_error_by_stroke, plot_samples, plot_weight_path
 
 CAVEAT = "As in the paper, each image's colour mixtures are fitted on its truth, test images too."
@@ -93,6 +94,17 @@ def run(seed: int = 0, settings: Settings = Settings(), n_jobs: int | None = Non
     systems = {"static": replace(dynamic, weights=svm.coef_path_[0]), "dynamic": dynamic}
     scores = evaluate(systems, images[test], masks[test], random_state=test_seed, **play)
     return Outcome(seed, svm, scores, [image[..., :3] for image in images[test]], masks[test])
+
+
+def study(lab: Lab) -> Report:
+    settings = Settings(n_train=10, n_test=30) if lab.quick else Settings()
+    outcome = run(lab.seed, settings, lab.n_jobs)
+    static, dynamic = (own.error for own in outcome.scores.values())
+    rows = [["strokes", "static error, %", "dynamic", "difference (standard error)"]]
+    for n in range(0, settings.n_strokes + 1, 10):
+        means = (f"{errors[:, n].mean():.2f}" for errors in (static, dynamic))
+        rows.append([str(n), *means, with_error(dynamic[:, n] - static[:, n], "+")])
+    return Report(outcome.results(), rows, {"figure10.png": outcome.figure()}, CAVEAT)
 
 
 def make_examples(

@@ -57,7 +57,7 @@ _TUNED = {"smoothing": 50, "rate": 1, "connectivity": 8}
 RECIPES = {
     # Kohli et al.
     "geo": Recipe(partial(_nearest, guide="log ratio", diagonal=True), _PATHS, {}),
-    "gcs": Recipe(partial(graph_cut, features.first_mixtures), _kohli(0.03, 4.31, 2.21), _TUNED),
+    "gcs": Recipe(partial(graph_cut, features.first_mixtures), _kohli(0.03, 0, 1), _TUNED),
     "gc": Recipe(_grabcut, _kohli(0.24, 4.72, 1.7, refits=3), _TUNED),
     "gca": Recipe(
         partial(_grabcut, cleanup=KeepConnected(4)), _kohli(0.03, 4.31, 2.21, refits=3), _TUNED

@@ -97,6 +97,7 @@ def test_a_bad_file_does_not_stop_the_rest(run, arrays):
         ("tune images masks --system bj --parameter beta --out m.json", "--parameter must be"),
         ("tune images masks --system bj --parameter rate=1,x --out m.json", "rate must be a"),
         ("tune images masks --system bj --under brush --out m.json", "needs --strokes"),
+        ("reproduce stars --out images", "--data must be a folder with iseg/images"),
         ("reproduce figure99", "must be one of ['dynamic'"),
     ],
 )
