@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, help="the reference solver's Python file")
     parser.add_argument("--dlib", metavar="PYTHON", help="an interpreter that has dlib")
     parser.add_argument("--pystruct", metavar="PYTHON", help="an interpreter that has pystruct")
-    parser.add_argument("--limit", type=float, default=120, help="seconds before a peer is stopped")
+    parser.add_argument("--limit", type=int, default=30, help="seconds before a peer is stopped")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 

@@ -108,7 +108,8 @@ def compare(split: Split, folder: Path) -> None:
             f"train {options}", model, f"C {C:g}, {cost['seconds']:.0f} s, {cost['GiB']:.1f} GiB"
         )
     if strokes:
-        report("bj", "bj", "")
+        for system in ("bj", "bj:smoothing=50", "bj:smoothing=50,rate=4"):
+            report(system, system, "")
 
 
 if __name__ == "__main__":

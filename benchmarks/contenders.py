@@ -1,12 +1,13 @@
 """Solve one stored learning task with one solver, and print its time, memory and weights as JSON.
 
-    python -m benchmarks.contenders NAME TASK.npz [SETTING]
+    python -m benchmarks.contenders NAME TASK.npz SECONDS SETTING
 
 Each solver gets a process of its own, in an interpreter that has it. pystruct's is Python 3.6.
 """
 
 import json
 import runpy
+import signal
 import sys
 from functools import partial
 from typing import Any, List, Tuple
@@ -188,13 +189,15 @@ def pystruct(task: Task, inactive_window: str) -> List[Array]:
     return path
 
 
-def main(name: str, task_file: str, *setting: str) -> None:
+def main(name: str, task_file: str, limit: str, *setting: str) -> None:
     task, solve = Task(task_file), globals()[name]
     with threadpool_limits(1):
         warm_up = Task(task_file.replace(".npz", ".tiny.npz"))
         solve(warm_up, *setting)
         before = megabytes("VmRSS")
-        seconds, path = best_time(partial(solve, task, *setting), seconds=3)
+        signal.alarm(int(limit))  # which ends the process
+        seconds, path = best_time(partial(solve, task, *setting), seconds=2)
+        signal.alarm(0)
         memory = megabytes("VmHWM") - before
         checked = sorted({0, len(path) // 2, len(path) - 1})
         excess = max(task.objective(path[r], r) / task.optima[r] - 1 for r in checked)

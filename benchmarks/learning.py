@@ -1,6 +1,7 @@
 """Time the learner beside its peers on one core, from the features' values to the weights."""
 
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -95,16 +96,16 @@ def store(case: Case, path: Path) -> None:
     np.savez(path, **arrays | {"rounds": svm.stroke_rounds_}, optima=optima)
 
 
-def race(name: str, contender: Contender, task: Path, limit: float) -> dict[str, float] | None:
-    """Return the quickest result that is within the gap, or None if none came within the limit."""
+def race(name: str, contender: Contender, task: Path, limit: int) -> dict[str, float] | None:
+    """Return the quickest result. Once a setting runs out of time, no more are tried."""
     best = None
     for setting in contender.settings:
         program = "-W", "ignore::FutureWarning", "-m", "benchmarks.contenders"
-        line = [contender.python, *program, name, str(task), setting]
-        try:
-            done = subprocess.run(line, cwd=ROOT, stdout=subprocess.PIPE, timeout=limit, check=True)
-        except subprocess.TimeoutExpired:
-            continue
+        line = [contender.python, *program, name, str(task), str(limit), setting]
+        done = subprocess.run(line, cwd=ROOT, stdout=subprocess.PIPE, check=False)
+        if done.returncode == -signal.SIGALRM:
+            break
+        done.check_returncode()
         result = json.loads(done.stdout.splitlines()[-1])
         if result["excess"] > 2 * TOL:
             print(
@@ -115,7 +116,7 @@ def race(name: str, contender: Contender, task: Path, limit: float) -> dict[str,
     return best
 
 
-def run(photos: Dataset | None, seed: int, peers: Mapping[str, Contender], limit: float) -> None:
+def run(photos: Dataset | None, seed: int, peers: Mapping[str, Contender], limit: int) -> None:
     """Print each solver's seconds, its megabytes beyond the inputs, and its time over ours."""
     contenders = {"structlearn": Contender(sys.executable, ["interior"]), **peers}
     print(f"\n{'Learning: s, MB, ratio':42}", *(f"{name:>22}" for name in contenders))
@@ -128,7 +129,7 @@ def run(photos: Dataset | None, seed: int, peers: Mapping[str, Contender], limit
             cells = [
                 f"{r['seconds']:8.3f}{r['megabytes']:6.0f}{r['seconds'] / ours['seconds']:7.1f}x"
                 if r
-                else f"{f'stopped at {limit:g} s':>22}"
+                else f"{f'over {limit} s':>22}"
                 for r in (ours, *theirs)
             ]
             print(f"{case.name:42}", *cells, flush=True)

@@ -13,7 +13,7 @@ from structlearn.labels import Floats, Labels, as_truth
 
 # The least and the largest value but 0, and whether 0 is tried too. Values are spaced by ratio.
 _RANGES = {
-    "smoothing": (0.3, 300, False),
+    "smoothing": (0.3, 1000, False),
     "ising": (0.03, 30, True),
     "rate": (0.1, 16, False),
     "blur": (0.5, 8, True),

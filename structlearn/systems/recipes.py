@@ -41,10 +41,6 @@ class Recipe:
     tuned: Mapping[str, float]
 
 
-def _kohli(smoothing: float, ising: float, rate: float, **more: float) -> dict[str, float]:
-    return {"smoothing": smoothing, "ising": ising, "rate": rate, "connectivity": 8, **more}
-
-
 _GULSHAN = {"smoothing": 150, "ising": 0, "rate": 4, "connectivity": 4}
 _GEODESIC = {**_GULSHAN, "geodesic": 0.3}
 _PATHS = {"blur": 0, "spatial": 0}
@@ -52,25 +48,31 @@ _PATHS = {"blur": 0, "spatial": 0}
 _boykov_jolly = partial(graph_cut, features.colour_mixtures)
 _grabcut = partial(graph_cut, features.mask_mixtures)
 _nearest = partial(sign_of, features.nearest_stroke)
-_TUNED = {"smoothing": 50, "rate": 1, "connectivity": 8}
+_cleaned_grabcut = partial(_grabcut, cleanup=KeepConnected(4))
+_cleaned = partial(_boykov_jolly, cleanup=KeepConnected(8))
+
+
+def _edges(smoothing: float, rate: float = 1, **more: float) -> dict[str, float]:
+    return {"smoothing": smoothing, "ising": 0, "rate": rate, "connectivity": 8, **more}
+
 
 RECIPES = {
     # Kohli et al.
-    "geo": Recipe(partial(_nearest, guide="log ratio", diagonal=True), _PATHS, {}),
-    "gcs": Recipe(partial(graph_cut, features.first_mixtures), _kohli(0.03, 0, 1), _TUNED),
-    "gc": Recipe(_grabcut, _kohli(0.24, 4.72, 1.7, refits=3), _TUNED),
+    "geo": Recipe(partial(_nearest, guide="log ratio", diagonal=True), _PATHS, {"blur": 3}),
+    "gcs": Recipe(partial(graph_cut, features.first_mixtures), _edges(0.03), _edges(400, 2.5)),
+    "gc": Recipe(_grabcut, _edges(0.24, 1.7, ising=4.72, refits=3), _edges(100, 0.4)),
     "gca": Recipe(
-        partial(_grabcut, cleanup=KeepConnected(4)), _kohli(0.03, 4.31, 2.21, refits=3), _TUNED
+        _cleaned_grabcut, _edges(0.03, 2.21, ising=4.31, refits=3), _edges(50, 2.5, refits=0)
     ),
     # Gulshan et al.
-    "bj": Recipe(_boykov_jolly, _GULSHAN, _TUNED),
-    "pp": Recipe(partial(_boykov_jolly, cleanup=KeepConnected(8)), _GULSHAN, _TUNED),
-    "esc": Recipe(partial(star_cut, False, 0), _GULSHAN, _TUNED),
-    "gsc": Recipe(partial(star_cut, False), _GEODESIC, _TUNED),
-    "escseq": Recipe(partial(star_cut, True, 0), _GULSHAN, _TUNED),
-    "gscseq": Recipe(partial(star_cut, True), _GEODESIC, _TUNED),
-    "sp-lig": Recipe(partial(_nearest, guide="posterior"), _PATHS, {}),
+    "bj": Recipe(_boykov_jolly, _GULSHAN, _edges(100)),
+    "pp": Recipe(_cleaned, _GULSHAN, _edges(25)),
+    "esc": Recipe(partial(star_cut, False, 0), _GULSHAN, _edges(40)),
+    "gsc": Recipe(partial(star_cut, False), _GEODESIC, _edges(40, geodesic=0.1)),
+    "escseq": Recipe(partial(star_cut, True, 0), _GULSHAN, _edges(40)),
+    "gscseq": Recipe(partial(star_cut, True), _GEODESIC, _edges(40, geodesic=0.1)),
+    "sp-lig": Recipe(partial(_nearest, guide="posterior"), _PATHS, {"blur": 3}),
     "sp-ig": Recipe(partial(_nearest, guide="image", blur=0), {"spatial": 0}, {}),
-    "sp-sig": Recipe(partial(_nearest, guide="image"), {**_PATHS, "blur": 3}, {}),
-    "rw": Recipe(partial(sign_of, features.random_walk), {"beta": 130}, {}),
+    "sp-sig": Recipe(partial(_nearest, guide="image"), {**_PATHS, "blur": 3}, {"blur": 2}),
+    "rw": Recipe(partial(sign_of, features.random_walk), {"beta": 130}, {"beta": 2500}),
 }

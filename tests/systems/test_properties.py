@@ -109,6 +109,7 @@ def test_the_t_shape(name, keeps_the_stem):
 @pytest.mark.parametrize(("name", "plain", "corners"), [("pp", "bj", True), ("gca", "gc", False)])
 def test_clean_up_keeps_the_regions_with_a_stroke(name, plain, corners):
     rng, terms = np.random.default_rng(0), {"smoothing": 0, "ising": 0}
+    terms |= {"refits": 1} if name == "gca" else {}
     image, strokes = rng.random((24, 24)), np.full((24, 24), -1)
     image[3, 3], image[20, 20], strokes[3, 3], strokes[20, 20] = 0.5, 0, 1, 0
     image = image.round(1).clip(0, 0.6) // 0.5
