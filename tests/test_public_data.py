@@ -50,13 +50,13 @@ def test_gscseq_needs_fewer_strokes_than_bj(data):
 
 def test_a_quick_study_resumes_from_its_cache(data, tmp_path, monkeypatch):
     def reproduce():
-        line = ["reproduce", "robots", "--quick", "--data", data, "--out", tmp_path]
+        line = ["reproduce", "visibility", "--quick", "--data", data, "--out", tmp_path]
         monkeypatch.setattr(sys, "argv", ["structlearn", *map(str, line)])
         with pytest.raises(SystemExit, match="0"):
             main()
         return json.loads((tmp_path / "results.json").read_text())
 
     first = reproduce()
-    assert first["hamming"]["error_by_stroke"][1] <= first["center"]["error_by_stroke"][1]
-    monkeypatch.setattr("structlearn.studies.lab.evaluate", None)
+    assert 0 < first["esc"]["2 stars"] < first["esc"]["1 star"]
+    monkeypatch.setattr("structlearn.studies.visibility._centres", None)
     assert reproduce() == first
