@@ -22,7 +22,7 @@ from structlearn.threads import threads
 
 Centres = list[tuple[int, ...]]
 
-_N_CANDIDATES, _SHARE = 40, 0.9
+_N_CANDIDATES, _SHARES = 40, (0, 0.1, 0.3, 0.9)
 # The widest gap that DijkstraGC is asked to bridge, in pixels; its time grows with the square.
 _WIDEST_GAP = 15
 _CLICK = "DijkstraGC also gets a click on the part that is cut off."
@@ -33,7 +33,8 @@ def visibility(lab: Lab) -> Report:
     hidden = occlusions(lab)
     is_complex = hidden[:, 0, 0] > np.median(hidden[:, 0, 0])
     rows, results = [["occlusion, %", "1 star", "2 stars", "complex, 1", "complex, 2"]], {}
-    for index, name in enumerate(("esc", "gsc")):
+    for index, share in enumerate(_SHARES):
+        name = f"gsc, geodesic {share}" if share else "esc"
         columns = [*hidden[:, index].T, *hidden[is_complex, index].T]
         rows.append([name, *map(with_error, columns)])
         results[name] = dict(zip(rows[0][1:], map(np.mean, columns), strict=True))
@@ -41,17 +42,19 @@ def visibility(lab: Lab) -> Report:
 
 
 def occlusions(lab: Lab) -> Any:
-    """Return percentages by image, Euclidean or geodesic paths, and one or two centres."""
+    """Return percentages by image, geodesic share, and one or two centres."""
     data = lab.iseg.data
 
     def measure(k: int) -> list[list[float]]:
         image, truth = data.images[k] / 255, data.masks[k]
         both = _centres(truth, np.random.default_rng([lab.seed, k]))
-        return [[_hidden(image, truth, c, share) for c in both] for share in (0, _SHARE)]
+        return [[_hidden(image, truth, c, share) for c in both] for share in _SHARES]
 
     with threads(lab.n_jobs) as workers:
         indices = range(len(data.images))
-        return lab.iseg.kept("occlusions", lambda: workers.map(measure, indices, "Visibility"))
+        return lab.iseg.kept(
+            ("occlusions", _SHARES), lambda: workers.map(measure, indices, "Visibility")
+        )
 
 
 def _hidden(image: Any, truth: Labels, centres: Centres, share: float) -> float:
