@@ -78,13 +78,13 @@ def _summary(scores: "Scores") -> dict[str, Any]:
 
 
 def _table(scores: Mapping[str, "Scores"]) -> str:
-    from structlearn.interaction import estimate, paired_difference
+    from structlearn.interaction.measures import with_error
 
     (first, base), *others = measures = [(name, _by_image(own)) for name, own in scores.items()]
     rows = [["mean (standard error)", *base]]
     for name, own in measures:
-        rows.append([name, *("{:.2f} ({:.2f})".format(*estimate(v)) for v in own.values())])
+        rows.append([name, *map(with_error, own.values())])
     for name, own in others:
-        changes = (paired_difference(own[key], base[key]) for key in base)
-        rows.append([f"{name} - {first}", *("{:+.2f} ({:.2f})".format(*c) for c in changes)])
+        changes = (with_error(own[key] - base[key], "+") for key in base)
+        rows.append([f"{name} - {first}", *changes])
     return options.aligned(rows)

@@ -8,7 +8,13 @@ import numpy as np
 
 from structlearn.errors import InputError, check_choice
 from structlearn.features.base import Image
-from structlearn.features.guides import Guide, guide_image, path_lengths, relative_steps
+from structlearn.features.guides import (
+    Guide,
+    guide_image,
+    path_lengths,
+    relative_steps,
+    squared_spans,
+)
 from structlearn.features.state import State
 from structlearn.inference.lattice import grid_lattice, neighbour_offsets
 from structlearn.inference.paths import ROOT, Forest, Mask
@@ -53,7 +59,7 @@ class StarConvexity:
             )
             steps = relative_steps(lattice, guide, power=2)
             # On average the guide's steps are then as long as those in space.
-            steps *= np.square(lattice.offsets).sum(axis=1).mean(dtype=np.float32)
+            steps *= squared_spans(lattice).mean()
             forest = forest.grown(roots, path_lengths(lattice, steps, self.geodesic), fenced)
         state.cache[self] = forest
         return forest

@@ -84,3 +84,8 @@ def estimate(values: ArrayLike) -> Estimate:
 def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     """Return the `estimate` of `first - second`."""
     return estimate(np.subtract(first, second, dtype=np.float64))
+
+
+def with_error(values: ArrayLike, sign: str = "") -> str:
+    """Return the `estimate` as a table's cell. A `sign` of "+" suits differences."""
+    return "{:{sign}.2f} ({:.2f})".format(*estimate(values), sign=sign)

@@ -13,8 +13,9 @@ from structlearn.features import Feature, colour_log_ratio, contrast, ising, pai
 from structlearn.features.base import Image
 from structlearn.inference.lattice import Index
 from structlearn.interaction import Scores, evaluate, paired_difference
+from structlearn.interaction.measures import with_error
 from structlearn.learning import DynamicSVM
-from structlearn.studies.lab import Lab, Report, with_error
+from structlearn.studies.lab import Lab, Report
 from structlearn.studies.plots import plot_error_by_stroke, plot_samples, plot_weight_path
 
 CAVEAT = "As in the paper, each image's colour mixtures are fitted on its truth, test images too."

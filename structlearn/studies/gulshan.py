@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from structlearn.interaction import Scores, estimate
-from structlearn.studies.lab import Lab, Report, with_error
+from structlearn.interaction.measures import with_error
+from structlearn.studies.lab import Lab, Report
 from structlearn.studies.plots import plot_by_stroke
 from structlearn.studies.visibility import occlusions
 from structlearn.systems import SYSTEMS

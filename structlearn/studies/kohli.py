@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from structlearn.interaction import Scores
+from structlearn.interaction.measures import with_error
 from structlearn.learning.line_search import Line, default_grid, line_search
-from structlearn.studies.lab import Lab, Report, with_error
+from structlearn.studies.lab import Lab, Report
 from structlearn.studies.plots import plot_error_by_stroke
 
 # Whether the robot adds its strokes, and whether a trimap replaces the first ones.

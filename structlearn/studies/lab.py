@@ -15,7 +15,7 @@ from PIL import Image
 from structlearn.datasets import Dataset, load_folders
 from structlearn.datasets.folders import list_pictures
 from structlearn.errors import InputError
-from structlearn.interaction import Scores, estimate, evaluate
+from structlearn.interaction import Scores, evaluate
 from structlearn.io import replacing
 from structlearn.learning.line_search import trimap
 from structlearn.systems import load_system
@@ -121,10 +121,6 @@ class Bench:
             with replacing(path) as file:
                 np.save(file, result)
         return np.load(path)
-
-
-def with_error(values: Any, sign: str = "") -> str:
-    return "{:{sign}.2f} ({:.2f})".format(*estimate(values), sign=sign)
 
 
 def _shrunk(array: Any) -> Any:

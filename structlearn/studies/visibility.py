@@ -12,10 +12,10 @@ from structlearn.energies import KeepConnected, StarConvexity
 from structlearn.features import State
 from structlearn.inference.marginals import join
 from structlearn.inference.paths import Mask
-from structlearn.interaction.measures import error_and_iou
+from structlearn.interaction.measures import error_and_iou, with_error
 from structlearn.interaction.robots import deepest_error
 from structlearn.labels import Labels, no_strokes
-from structlearn.studies.lab import Lab, Report, with_error
+from structlearn.studies.lab import Lab, Report
 from structlearn.studies.sheets import KEY, draw_case
 from structlearn.systems import load_system
 from structlearn.threads import threads
